@@ -1,0 +1,1 @@
+"""The lagsift command, and the launcher that starts the roles as processes."""

@@ -1,0 +1,112 @@
+"""The plan itself, and the defaults and checks that every analysis shares."""
+
+import math
+from collections.abc import Collection
+from typing import Generic, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from lagsift.schemas.analysis import BaseSettings, BaseSpec
+from lagsift.schemas.base import Note, format_embedding
+from lagsift_core.arrays import Ints
+from lagsift_core.autocorrelation import autocorrelation
+from lagsift_core.errors import Refusal
+from lagsift_core.rows import Term, count_pairs, embedding_of, rows_of
+from lagsift_core.scale import Scale
+from lagsift_core.series import Series
+
+MIN_ROWS = 20
+_SMALLEST_SPREAD = 1e-150
+
+SettingsT = TypeVar("SettingsT", bound=BaseSettings)
+
+
+class Plan(BaseModel, Generic[SettingsT]):
+    """A spec resolved against a series. The service makes it; the worker carries it out."""
+
+    settings: SettingsT
+    notes: list[Note]
+    scales: dict[str, Scale]
+    """The scale of each column that is used."""
+    work: float
+    """Estimated seconds on one core."""
+    less_work: str
+    """What to lower when the work is past the limit."""
+
+
+def resolve_target(series: Series, target: str | None) -> str:
+    if target is not None:
+        return target
+    if len(series.names) > 1:
+        raise Refusal(
+            "target_needed",
+            f"The series has several value columns. Set `target` to one of {list(series.names)}.",
+        )
+    return series.names[0]
+
+
+def varying_scale(series: Series, name: str) -> Scale:
+    """The scale of a column, which is refused unless it varies."""
+    column = series.column(name)
+    scale = Scale.of(column)
+    present = column[~np.isnan(column)]
+    if not present.size:
+        raise Refusal("empty_column", f"Column {name!r} has no values. Choose another column.")
+    if np.count_nonzero(present != scale.centre) < 2:
+        raise Refusal(
+            "constant_column",
+            f"Column {name!r} is constant: every value, or all but one, is {scale.centre:g}. "
+            "There is nothing to predict; use a column that varies.",
+        )
+    if scale.spread < _SMALLEST_SPREAD:
+        raise Refusal(
+            "tiny_values", f"Column {name!r} varies by less than 1e-150. Use smaller units."
+        )
+    return scale
+
+
+def require_length(series: Series, span: int, min_rows: int = MIN_ROWS) -> None:
+    """Refuse a series too short for `min_rows` rows whose terms lie up to `span` steps apart."""
+    lengths = np.diff(series.group_bounds)
+    if np.maximum(lengths - span, 0).sum() >= min_rows:
+        return
+    has = f"The series has {series.length} values"
+    if lengths.size > 1:
+        has = f"The longest group has {lengths.max()} values"
+    shorter = ", or ask for terms that lie closer together" if span > 1 else ""
+    raise Refusal(
+        "too_short",
+        f"{has}, too short: this analysis needs at least {span + min_rows}. "
+        f"Send a longer series{shorter}.",
+    )
+
+
+def require_rows(series: Series, terms: Collection[Term], min_rows: int = MIN_ROWS) -> Ints:
+    """The rows of the terms, unless gaps leave too few."""
+    rows = rows_of(series, terms)
+    if rows.size < min_rows:
+        raise Refusal(
+            "too_few_rows",
+            f"Gaps leave {rows.size} rows with a value for all of "
+            f"{format_embedding(embedding_of(terms))}; this analysis needs at least {min_rows}. "
+            "Ask for fewer terms, or send a longer or more complete series.",
+        )
+    return rows
+
+
+def resolve_theiler(series: Series, spec: BaseSpec, column: str, scale: Scale, rows: Ints) -> int:
+    """The Theiler window, which is refused if it leaves fewer pairs than rows."""
+    if spec.theiler == "auto":
+        widest = rows.size // 20
+        values = scale.clipped(series.column(column))
+        below = np.flatnonzero(autocorrelation(values, series.group_bounds, widest) < 1 / math.e)
+        return int(below[0]) if below.size else widest
+    pairs = count_pairs(series, rows, spec.theiler)
+    if pairs < rows.size:
+        raise Refusal(
+            "theiler_too_wide",
+            f"A Theiler window of {spec.theiler} leaves {pairs} pairs among {rows.size} rows. "
+            "Lower `theiler`, or leave it at `auto`.",
+        )
+    return spec.theiler

@@ -1,0 +1,63 @@
+"""Terms, the rows on which they have values, and which rows may be compared."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lagsift.schemas.base import Embedding
+from lagsift_core.arrays import Bools, Ints
+from lagsift_core.series import Series
+
+
+class Term(NamedTuple):
+    column: str
+    offset: int
+
+    def shifted(self, steps: int) -> "Term":
+        return Term(self.column, self.offset + steps)
+
+
+def terms_of(embedding: Embedding) -> list[Term]:
+    return [Term(column, offset) for column, offsets in embedding.items() for offset in offsets]
+
+
+def embedding_of(terms: Iterable[Term]) -> Embedding:
+    embedding: Embedding = {}
+    for column, offset in sorted(terms):
+        embedding.setdefault(column, []).append(offset)
+    return embedding
+
+
+def has_terms(series: Series, terms: Iterable[Term]) -> Bools:
+    """For each step taken as offset 0: do all the terms have values, inside that step's group?"""
+    steps = np.arange(series.length)
+    first, end = group_range(series, steps)
+    usable = np.ones(series.length, dtype=np.bool_)
+    for column, offset in terms:
+        usable &= np.roll(~np.isnan(series.column(column)), -offset)
+        usable &= (first <= steps + offset) & (steps + offset < end)
+    return usable
+
+
+def rows_of(series: Series, terms: Iterable[Term]) -> Ints:
+    """The steps, ascending, that `has_terms` marks. A row's value of a term is at row + offset."""
+    return np.flatnonzero(has_terms(series, terms))
+
+
+def group_range(series: Series, steps: Ints) -> tuple[Ints, Ints]:
+    """The first step of each step's group, and the first step after that group."""
+    group = np.searchsorted(series.group_bounds, steps, side="right")
+    return series.group_bounds[group - 1], series.group_bounds[group]
+
+
+def too_close(series: Series, rows: Ints, theiler: int) -> tuple[Ints, Ints]:
+    """For each row, the half-open range of steps that it is not compared with, itself included."""
+    first, end = group_range(series, rows)
+    return np.maximum(rows - theiler, first), np.minimum(rows + theiler + 1, end)
+
+
+def count_pairs(series: Series, rows: Ints, theiler: int) -> int:
+    """How many pairs of rows lie in different groups or further apart than the Theiler window."""
+    _, first_partner = too_close(series, rows, theiler)
+    return int(np.sum(rows.size - np.searchsorted(rows, first_partner)))

@@ -1,0 +1,1 @@
+"""lagsift: which past values of a time series matter."""

@@ -1,0 +1,1 @@
+"""The HTTP contract, defined once for the SDK, the service and the worker."""

@@ -1,0 +1,74 @@
+"""What the specs and results of all analyses have in common."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import Field
+
+from lagsift.schemas.base import MAX_OFFSET, NOT_BOOLEAN, Count, Note, Request, Response
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BaseSpec(Request):
+    """A question about a series."""
+
+    kind: str
+    theiler: Annotated[int, Field(ge=0, le=MAX_OFFSET), NOT_BOOLEAN] | Literal["auto"] = "auto"
+    """Rows of one group this close in time, or closer, are not compared. `auto` is the first lag
+    at which the autocorrelation falls below 1/e, at most a twentieth of the rows."""
+    pairs: Literal["auto", "all"] = "auto"
+    """`all` insists that every pair of rows is compared. `auto` leaves it to the service."""
+    seed: Annotated[int, Field(ge=0, lt=2**32), NOT_BOOLEAN] = 0
+    """Seeds whatever is sampled. The same seed gives the same result."""
+
+
+class TargetSpec(BaseSpec):
+    """A question about what the past says of one column's future."""
+
+    target: str | None = None
+    """The column to predict. By default, the only value column."""
+    lead: Count = 1
+    """How many steps after offset 0 the target lies."""
+
+
+class BaseSettings(Response):
+    """A spec with each default as resolved."""
+
+    theiler: int
+    pairs: Literal["all"] = "all"
+    seed: int
+
+
+class BaseResult(Response):
+    """An answer. Its tables are lists of rows, and an undefined number is null."""
+
+    kind: str
+    settings: BaseSettings
+    notes: list[Note]
+
+    @classmethod
+    def table_columns(cls) -> dict[str, list[str]]:
+        """The column names of each table, the main table first."""
+        return {
+            name: list(row.model_fields)
+            for name, field in cls.model_fields.items()
+            if name != "notes" and get_origin(field.annotation) is list
+            for row in get_args(field.annotation)
+        }
+
+    def table(self, name: str | None = None) -> tuple[list[str], list[list[Any]]]:
+        """The header and the rows of one table; by default, the main one."""
+        tables = self.table_columns()
+        name = next(iter(tables)) if name is None else name
+        if name not in tables:
+            raise ValueError(f"{self.kind} has no table {name!r}. Choose from {list(tables)}.")
+        header = tables[name]
+        return header, [[getattr(row, column) for column in header] for row in getattr(self, name)]
+
+    def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
+        """One table as a data frame; by default, the main one. Needs `lagsift[pandas]`."""
+        import pandas as pd
+
+        header, rows = self.table(table)
+        return pd.DataFrame(rows, columns=header)

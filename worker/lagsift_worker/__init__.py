@@ -1,0 +1,1 @@
+"""The Celery worker: tasks call analyses, and analyses call kernels."""

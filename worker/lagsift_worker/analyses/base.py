@@ -1,0 +1,44 @@
+"""What an analysis is: parts that run on their own, and a merge of what they find."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, Protocol, TypeVar
+
+from lagsift.schemas.analysis import BaseResult
+from lagsift_core.plans.base import Plan, SettingsT
+from lagsift_core.series import Series
+
+T = TypeVar("T")
+U = TypeVar("U")
+PartT = TypeVar("PartT")
+FindingT = TypeVar("FindingT")
+
+
+class ChunkMap(Protocol):
+    """Like `map`, on the worker's threads; it reports progress and stops a canceled job.
+
+    A running kernel cannot be interrupted, so a chunk should take well under a second.
+    """
+
+    def __call__(self, function: Callable[[T], U], chunks: Sequence[T], /) -> Iterator[U]: ...
+
+
+class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
+    """Parts run at the same time and in any order, and must not depend on each other."""
+
+    def __init__(self, plan: Plan[SettingsT], series: Series) -> None:
+        self.plan = plan
+        self.settings = plan.settings
+        self.series = series
+
+    @abstractmethod
+    def parts(self) -> dict[PartT, float]:
+        """Each part with its relative cost."""
+
+    @abstractmethod
+    def run_part(self, part: PartT, each: ChunkMap) -> FindingT:
+        """Run one part, passing its long work through `each`."""
+
+    @abstractmethod
+    def merge(self, findings: list[FindingT]) -> BaseResult:
+        """Make the result from the findings, which come in the order of `parts`."""

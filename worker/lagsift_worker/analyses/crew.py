@@ -1,0 +1,79 @@
+"""Runs the parts of an analysis on threads, with progress and cancellation."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from lagsift.schemas.analysis import BaseResult
+from lagsift_worker.analyses.base import Analysis, T, U
+
+
+class Stopped(Exception):
+    """The crew was told to stop before the analysis was done."""
+
+
+class Crew:
+    """Threads for one job. Parts share them, and so do the chunks of one long part."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._cores = threading.Semaphore(threads)
+        self._stop = threading.Event()
+        self._chunks = ThreadPoolExecutor(threads)
+        self._costs: dict[Any, float] = {}
+        self._done: dict[Any, float] = {}
+
+    @property
+    def progress(self) -> float:
+        done = sum(cost * self._done.get(part, 0.0) for part, cost in self._costs.items())
+        return done / (sum(self._costs.values()) or 1.0)
+
+    def stop(self) -> None:
+        """From any thread: make `run` raise `Stopped` once the running chunks end."""
+        self._stop.set()
+
+    def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
+        self._costs = analysis.parts()
+        # The longest go first, so that no thread is left alone with one at the end.
+        longest_first = sorted(self._costs, key=self._costs.__getitem__, reverse=True)
+        with self._chunks, ThreadPoolExecutor(self._threads) as pool:
+            futures = {part: pool.submit(self._part, analysis, part) for part in longest_first}
+            try:
+                return analysis.merge([futures[part].result() for part in self._costs])
+            finally:
+                self.stop()
+
+    def _part(self, analysis: Analysis[Any, Any, T], part: object) -> T:
+        self._check()
+        finding = analysis.run_part(part, partial(self._each, part))
+        self._done[part] = 1.0
+        return finding
+
+    def _each(self, part: object, function: Callable[[T], U], chunks: Sequence[T]) -> Iterator[U]:
+        for done, result in enumerate(self._in_order(function, chunks), start=1):
+            self._done[part] = max(self._done.get(part, 0.0), done / len(chunks))
+            yield result
+
+    def _in_order(self, function: Callable[[T], U], chunks: Sequence[T]) -> Iterator[U]:
+        if len(chunks) == 1:
+            yield self._chunk(function, chunks[0])
+            return
+        # Only a few at a time are under way, so that large results cannot pile up.
+        running: deque[Future[U]] = deque()
+        for chunk in chunks:
+            running.append(self._chunks.submit(self._chunk, function, chunk))
+            if len(running) > self._threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+    def _chunk(self, function: Callable[[T], U], chunk: T) -> U:
+        with self._cores:
+            self._check()
+            return function(chunk)
+
+    def _check(self) -> None:
+        if self._stop.is_set():
+            raise Stopped

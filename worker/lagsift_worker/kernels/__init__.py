@@ -1,0 +1,1 @@
+"""Numba kernels. Each has a slow, independent twin in tests/naive."""
