@@ -26,3 +26,8 @@ numba.config.CACHE_DIR = str(CACHE_DIRECTORY)
 def kernel(function: F) -> F:
     """Compile to machine code that releases the GIL, so that a thread pool runs it in parallel."""
     return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """A piece of a kernel, compiled into its caller so that its values stay in registers."""
+    return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))

@@ -1,0 +1,179 @@
+"""The plan for `delay_selection`: which delays, on which rows, at what cost."""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from lagsift.schemas.base import Note
+from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionSettings
+from lagsift_core.arrays import Bools, Ints
+from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import (
+    MIN_ROWS,
+    Plan,
+    require_length,
+    require_rows,
+    resolve_target,
+    resolve_theiler,
+    varying_scale,
+)
+from lagsift_core.rows import Term, group_range, too_close
+from lagsift_core.series import Series
+
+_DEFAULT_DELAYS = range(1, 31)
+_LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a shorter series."
+_MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
+_MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
+_EVEN = 0.8
+
+
+class DelayVectors:
+    """The rows of one column's delay vectors: `has_terms`, quick enough for a whole sweep."""
+
+    def __init__(self, series: Series, target: str, lead: int, seed: int) -> None:
+        self._lead, self._seed = lead, seed
+        self._present = ~np.isnan(series.column(target))
+        self._has_gaps = not self._present.all()
+        steps = np.arange(series.length)
+        first, end = group_range(series, steps)
+        has_target = (steps + lead < end) & np.roll(self._present, -lead)
+        self._history = np.where(self._present & has_target, steps - first, -1).astype(np.int32)
+
+    def offsets(self, dimension: int, delay: int) -> list[int]:
+        """Those of the vector, then that of the target."""
+        return [*range(0, -dimension * delay, -delay), self._lead]
+
+    def is_row(self, dimension: int, delay: int, thinned: int | None = None) -> Bools:
+        """For each step: is it a row? `thinned` keeps that many, much the same at every delay."""
+        usable = self._history >= (dimension - 1) * delay
+        if self._has_gaps:
+            for back in range(delay, dimension * delay, delay):
+                usable[back:] &= self._present[:-back]
+        if thinned is not None:
+            shuffled = np.random.default_rng(self._seed).permutation(usable.size)
+            usable[shuffled[usable[shuffled]][thinned:]] = False
+        return usable
+
+
+def estimate_seconds(rows: int, dimension: int, neighbors: int, theiler: int) -> float:
+    """The cost of both estimates for noise, on one core. An attractor costs less."""
+    scanned = min(rows, 40 * math.sqrt(neighbors) * 1.5**dimension * rows**0.1)
+    close = min(rows, 2 * theiler)
+    search = scanned * (dimension + neighbors + 4) / 50
+    return 1e-9 * rows * (search + 2 * math.log2(rows) + (dimension + 1) * (12 + close / 40))
+
+
+def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySelectionSettings]:
+    target = resolve_target(series, spec.target)
+    min_rows = max(MIN_ROWS, 2 * spec.neighbors + 2)
+    longest = spec.delays[-1] if spec.delays else 1
+    require_length(series, (spec.dimensions[-1] - 1) * longest + spec.lead, min_rows)
+    scale = varying_scale(series, target)
+    tried = spec.delays or list(_DEFAULT_DELAYS)
+    _require_room(series, spec.dimensions, len(tried))
+
+    vectors = DelayVectors(series, target, spec.lead, spec.seed)
+    counts = np.array(
+        [[np.count_nonzero(vectors.is_row(d, delay)) for delay in tried] for d in spec.dimensions]
+    )
+    kept = _kept_delays(spec, counts[-1], min_rows)
+    delays, counts = np.compress(kept, tried).tolist(), counts[:, kept]
+    scarcest = vectors.offsets(spec.dimensions[-1], delays[counts[-1].argmin()])
+    fewest = require_rows(series, [Term(target, offset) for offset in scarcest], min_rows)
+
+    settings = DelaySelectionSettings(
+        theiler=resolve_theiler(series, spec, target, scale, fewest),
+        seed=spec.seed,
+        target=target,
+        lead=spec.lead,
+        dimensions=spec.dimensions,
+        delays=delays,
+        neighbors=spec.neighbors,
+        thinned=_thinning(series, spec, delays, counts),
+    )
+    if fewest.size <= 2 * settings.theiler + spec.neighbors:
+        _require_partners(series, vectors, settings)
+    work = sum(
+        len(delays) * estimate_seconds(rows, dimension, spec.neighbors, settings.theiler)
+        for dimension, most in zip(spec.dimensions, counts.mean(axis=1), strict=True)
+        for rows in [settings.thinned.get(dimension, int(most))]
+    )
+    notes = _notes(settings, dropped=np.compress(~kept, tried).tolist())
+    return Plan(
+        settings=settings, notes=notes, scales={target: scale}, work=work, less_work=_LESS_WORK
+    )
+
+
+def _require_room(series: Series, dimensions: list[int], delay_count: int) -> None:
+    values = series.length * (np.array(dimensions) + 1)
+    if values.max() > _MOST_VALUES or values.sum() * delay_count > _MOST_VALUES_IN_ALL:
+        raise Refusal(
+            "too_many_vectors",
+            f"{delay_count} delays at dimensions up to {dimensions[-1]} are too much for "
+            f"{series.length:,} values. {_LESS_WORK}",
+        )
+
+
+def _kept_delays(spec: DelaySelection, counts: Ints, min_rows: int) -> Bools:
+    """Every delay that was asked for; of the defaults, those that keep a third of the rows."""
+    if spec.delays:
+        return np.ones(counts.size, dtype=np.bool_)
+    kept: Bools = counts >= max(min_rows, counts.max() / 3)
+    kept[counts.argmax()] = True
+    return kept
+
+
+def _thinning(
+    series: Series, spec: DelaySelection, delays: list[int], counts: Ints
+) -> dict[int, int]:
+    """The estimator's bias depends on the number of rows, so gaps must not favour some delays."""
+    unbroken = series.length - spec.lead - np.outer(np.array(spec.dimensions) - 1, delays)
+    return {
+        dimension: int(rows.min())
+        for dimension, rows, shares in zip(spec.dimensions, counts, counts / unbroken, strict=True)
+        if shares.min() < _EVEN * shares.max()
+    }
+
+
+def _require_partners(
+    series: Series, vectors: DelayVectors, settings: DelaySelectionSettings
+) -> None:
+    """Refuse a Theiler window that leaves any row too few others to find its neighbours among."""
+    close = np.array(too_close(series, np.arange(series.length), settings.theiler))
+    for dimension, delay in product(reversed(settings.dimensions), reversed(settings.delays)):
+        is_row = vectors.is_row(dimension, delay, settings.thinned.get(dimension))
+        first, end = rows_within(close, is_row)
+        partners = first.size - int(np.max(end - first))
+        if partners < settings.neighbors:
+            raise Refusal(
+                "theiler_too_wide",
+                f"At dimension {dimension} and delay {delay}, a Theiler window of "
+                f"{settings.theiler} leaves a row {partners} others to compare with, and "
+                f"`neighbors` is {settings.neighbors}. Lower `theiler`, or leave it at `auto`.",
+            )
+
+
+def rows_within(ranges: Ints, is_row: Bools) -> Ints:
+    """Each row's range of steps, out of one for every step, as a range of positions among rows."""
+    rows_before = np.zeros(is_row.size + 1, dtype=np.int64)
+    np.cumsum(is_row, out=rows_before[1:])
+    return rows_before.take(ranges.compress(is_row, axis=1))
+
+
+def _notes(settings: DelaySelectionSettings, dropped: list[int]) -> list[Note]:
+    notes = [
+        Note(
+            code="rows_thinned",
+            message=f"At dimension {dimension}, gaps or groups leave some delays far fewer rows "
+            f"than others. To compare them fairly, each uses a sample of {rows} rows.",
+        )
+        for dimension, rows in settings.thinned.items()
+    ]
+    if dropped:
+        message = (
+            f"{len(dropped)} of the default delays, from {dropped[0]}, are left out: they leave "
+            f"too few rows at dimension {settings.dimensions[-1]}."
+        )
+        notes.append(Note(code="delays_dropped", message=message))
+    return notes
