@@ -1,14 +1,34 @@
 """A series: named columns on one regular grid of steps, with gaps and groups."""
 
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BaseModel
 
+from lagsift.schemas.base import Note
+from lagsift.schemas.series import ColumnInfo, ColumnRole, GroupInfo, SeriesInfo, Time, TimeInfo
 from lagsift_core.arrays import Floats, Ints
 from lagsift_core.errors import Refusal
+from lagsift_core.timeline import Timeline
+
+_FORMAT_VERSION = 1
+_PREFIX = struct.Struct("<II")  # The format version, and the size of the header.
+
+
+class _Header(BaseModel):
+    """Everything but the values, which follow it as raw float64."""
+
+    names: tuple[str, ...]
+    group_bounds: list[int]
+    group_labels: tuple[str, ...]
+    timeline: Timeline | None
+    roles: tuple[ColumnRole, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +40,13 @@ class Series:
     """Columns by steps."""
     group_bounds: Ints
     """Group g covers the steps from `group_bounds[g]` up to `group_bounds[g + 1]`."""
+    group_labels: tuple[str, ...] = ()
+    """Empty when the series is one run."""
+    timeline: Timeline | None = None
+    roles: tuple[ColumnRole, ...] = ()
+    """What each column of the file was taken for."""
+    notes: tuple[Note, ...] = ()
+    """What was assumed in reading it."""
 
     @classmethod
     def of(cls, columns: Mapping[str, ArrayLike], group_lengths: Sequence[int] = ()) -> Self:
@@ -38,3 +65,61 @@ class Series:
             )
         column: Floats = self.values[self.names.index(name)]
         return column
+
+    def describe(self, id: str, expires_at: datetime) -> SeriesInfo:
+        lengths = np.diff(self.group_bounds).tolist()
+        time = None
+        spans: Sequence[tuple[Time | None, Time | None]] = [(None, None)] * len(lengths)
+        if line := self.timeline:
+            spans = ends = [
+                (line.time_at(group, 0), line.time_at(group, length - 1))
+                for group, length in enumerate(lengths)
+            ]
+            firsts, lasts = zip(*ends, strict=True)
+            step = int(line.step) if line.step % 1 == 0 else line.step
+            time = TimeInfo(step=step, unit=line.unit, first=min(firsts), last=max(lasts))
+        return SeriesInfo(
+            id=id,
+            length=self.length,
+            columns=list(map(_summary, self.names, self.values)),
+            time=time,
+            groups=[
+                GroupInfo(label=label, length=length, first_time=first, last_time=last)
+                for label, length, (first, last) in zip(
+                    self.group_labels, lengths, spans, strict=False
+                )
+            ],
+            roles=list(self.roles),
+            notes=list(self.notes),
+            expires_at=expires_at,
+        )
+
+    def to_bytes(self) -> bytes:
+        header = _Header.model_validate(self, from_attributes=True).model_dump_json().encode()
+        header += b" " * (-len(header) % 8)  # Keeps the values aligned.
+        values = np.ascontiguousarray(self.values, dtype="<f8").ravel()
+        return b"".join([_PREFIX.pack(_FORMAT_VERSION, len(header)), header, values.data])
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        """The values are a read-only view of `stored`."""
+        version, size = _PREFIX.unpack_from(stored)
+        if version != _FORMAT_VERSION:
+            raise Refusal(
+                "unknown_format",
+                f"The series is stored in format {version}, and this release of lagsift reads "
+                f"format {_FORMAT_VERSION}. Run one release everywhere, and upload it again.",
+            )
+        end = _PREFIX.size + size
+        header = _Header.model_validate_json(stored[_PREFIX.size : end])
+        values = np.frombuffer(stored, dtype="<f8", offset=end).reshape(len(header.names), -1)
+        return cls(**dict(header, values=values, group_bounds=np.array(header.group_bounds)))
+
+
+def _summary(name: str, column: Floats) -> ColumnInfo:
+    present = column[~np.isnan(column)]
+    if not present.size:
+        return ColumnInfo(name=name, count=0, mean=None, first=None, last=None)
+    return ColumnInfo(
+        name=name, count=present.size, mean=present.mean(), first=present[0], last=present[-1]
+    )
