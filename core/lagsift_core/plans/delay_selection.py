@@ -1,7 +1,7 @@
 """The plan for `delay_selection`: which delays, on which rows, at what cost."""
 
 import math
-from itertools import product
+from functools import cached_property
 
 import numpy as np
 
@@ -18,14 +18,15 @@ from lagsift_core.plans.base import (
     resolve_theiler,
     varying_scale,
 )
-from lagsift_core.rows import Term, group_range, too_close
+from lagsift_core.rows import Term, group_range
 from lagsift_core.series import Series
 
 _DEFAULT_DELAYS = range(1, 31)
 _LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a shorter series."
 _MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
 _MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
-_EVEN = 0.8
+_EVEN_ENOUGH = 0.8
+_SETUP_SECONDS = 3e-7  # For each step of the series.
 
 
 class DelayVectors:
@@ -51,17 +52,20 @@ class DelayVectors:
             for back in range(delay, dimension * delay, delay):
                 usable[back:] &= self._present[:-back]
         if thinned is not None:
-            shuffled = np.random.default_rng(self._seed).permutation(usable.size)
-            usable[shuffled[usable[shuffled]][thinned:]] = False
+            usable[self._shuffled[usable[self._shuffled]][thinned:]] = False
         return usable
+
+    @cached_property
+    def _shuffled(self) -> Ints:
+        return np.random.default_rng(self._seed).permutation(self._present.size)
 
 
 def estimate_seconds(rows: int, dimension: int, neighbors: int, theiler: int) -> float:
-    """The cost of both estimates for noise, on one core. An attractor costs less."""
-    scanned = min(rows, 40 * math.sqrt(neighbors) * 1.5**dimension * rows**0.1)
-    close = min(rows, 2 * theiler)
-    search = scanned * (dimension + neighbors + 4) / 50
-    return 1e-9 * rows * (search + 2 * math.log2(rows) + (dimension + 1) * (12 + close / 40))
+    """Both criteria at one delay, on one core. Fitted to noise; an attractor costs less."""
+    compared = min(rows, 16 * math.sqrt(neighbors) * 1.45**dimension * rows**0.2)
+    search = compared * (dimension + neighbors / 4 + 7) / 60 + 4 * math.log2(rows)
+    counting = (dimension + 1) * (10 + min(rows, 2 * theiler) / 25)
+    return 1e-4 + 1e-9 * rows * (search + counting)
 
 
 def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySelectionSettings]:
@@ -81,9 +85,11 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
     delays, counts = np.compress(kept, tried).tolist(), counts[:, kept]
     scarcest = vectors.offsets(spec.dimensions[-1], delays[counts[-1].argmin()])
     fewest = require_rows(series, [Term(target, offset) for offset in scarcest], min_rows)
+    theiler = resolve_theiler(series, spec, target, scale, fewest)
+    _require_partners(series, fewest.size, theiler, spec.neighbors)
 
     settings = DelaySelectionSettings(
-        theiler=resolve_theiler(series, spec, target, scale, fewest),
+        theiler=theiler,
         seed=spec.seed,
         target=target,
         lead=spec.lead,
@@ -92,13 +98,10 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         neighbors=spec.neighbors,
         thinned=_thinning(series, spec, delays, counts),
     )
-    if fewest.size <= 2 * settings.theiler + spec.neighbors:
-        _require_partners(series, vectors, settings)
-    work = sum(
-        len(delays) * estimate_seconds(rows, dimension, spec.neighbors, settings.theiler)
-        for dimension, most in zip(spec.dimensions, counts.mean(axis=1), strict=True)
-        for rows in [settings.thinned.get(dimension, int(most))]
-    )
+    work = _SETUP_SECONDS * series.length
+    for dimension, mean in zip(spec.dimensions, counts.mean(axis=1), strict=True):
+        rows = settings.thinned.get(dimension, int(mean))
+        work += len(delays) * estimate_seconds(rows, dimension, spec.neighbors, theiler)
     notes = _notes(settings, dropped=np.compress(~kept, tried).tolist())
     return Plan(
         settings=settings, notes=notes, scales={target: scale}, work=work, less_work=_LESS_WORK
@@ -132,33 +135,18 @@ def _thinning(
     return {
         dimension: int(rows.min())
         for dimension, rows, shares in zip(spec.dimensions, counts, counts / unbroken, strict=True)
-        if shares.min() < _EVEN * shares.max()
+        if shares.min() < _EVEN_ENOUGH * shares.max()
     }
 
 
-def _require_partners(
-    series: Series, vectors: DelayVectors, settings: DelaySelectionSettings
-) -> None:
-    """Refuse a Theiler window that leaves any row too few others to find its neighbours among."""
-    close = np.array(too_close(series, np.arange(series.length), settings.theiler))
-    for dimension, delay in product(reversed(settings.dimensions), reversed(settings.delays)):
-        is_row = vectors.is_row(dimension, delay, settings.thinned.get(dimension))
-        first, end = rows_within(close, is_row)
-        partners = first.size - int(np.max(end - first))
-        if partners < settings.neighbors:
-            raise Refusal(
-                "theiler_too_wide",
-                f"At dimension {dimension} and delay {delay}, a Theiler window of "
-                f"{settings.theiler} leaves a row {partners} others to compare with, and "
-                f"`neighbors` is {settings.neighbors}. Lower `theiler`, or leave it at `auto`.",
-            )
-
-
-def rows_within(ranges: Ints, is_row: Bools) -> Ints:
-    """Each row's range of steps, out of one for every step, as a range of positions among rows."""
-    rows_before = np.zeros(is_row.size + 1, dtype=np.int64)
-    np.cumsum(is_row, out=rows_before[1:])
-    return rows_before.take(ranges.compress(is_row, axis=1))
+def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -> None:
+    close = min(2 * theiler + 1, np.diff(series.group_bounds).max())
+    if rows - close < neighbors:
+        raise Refusal(
+            "theiler_too_wide",
+            f"A Theiler window of {theiler} can leave a row fewer than {neighbors} neighbours "
+            f"among {rows} rows. Lower `theiler`, or leave it at `auto`.",
+        )
 
 
 def _notes(settings: DelaySelectionSettings, dropped: list[int]) -> list[Note]:

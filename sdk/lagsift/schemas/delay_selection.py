@@ -53,7 +53,7 @@ class DelayRow(Response):
     target_error: float
     """The standard error of `target_information`."""
     input_chance_level: float
-    """Independent data give an `input_information` within this of 0, 19 times in 20 or more."""
+    """Independent data give an `input_information` within this of 0 about 19 times in 20."""
     target_chance_level: float
     """The same, for `target_information`."""
     row_count: int

@@ -25,6 +25,7 @@ class Curve:
         self.chance_errors: Floats = np.sqrt(chance_variance / rows)
         # In standard errors: one curve in twenty has a point this far up by luck.
         self._beyond_luck = NormalDist().inv_cdf(1 - 0.05 / len(rows))
+        self._informative = np.any(self.values > self._beyond_luck * self.chance_errors)
         self.highest = int(self.values.argmax())
 
     def like(self, point: int) -> Bools:
@@ -34,7 +35,7 @@ class Curve:
         return like
 
     def verdict(self) -> Verdict:
-        if np.all(self.values <= self._beyond_luck * self.chance_errors):
+        if not self._informative:
             return "no_information"
         like = self.like(self.highest)
         rises_and_stays = not like[0] and like[self.highest :].all()
@@ -42,6 +43,8 @@ class Curve:
 
     def first_minimum(self) -> int | None:
         """The first low from which the curve rises by more than its error before it goes lower."""
+        if not self._informative:
+            return None
         lows = np.flatnonzero(self.values == np.minimum.accumulate(self.values)).tolist()
         for low, next_low in zip(lows, [*lows[1:], self.values.size], strict=True):
             if next_low > low + 1 and not self.like(low)[low:next_low].all():

@@ -13,10 +13,10 @@ from lagsift.schemas.delay_selection import (
     DelaySelectionResult,
     DelaySelectionSettings,
 )
-from lagsift_core.arrays import Floats
+from lagsift_core.arrays import Bools, Floats, Ints
 from lagsift_core.autocorrelation import autocorrelation
 from lagsift_core.plans.base import Plan
-from lagsift_core.plans.delay_selection import DelayVectors, estimate_seconds, rows_within
+from lagsift_core.plans.delay_selection import DelayVectors, estimate_seconds
 from lagsift_core.rows import too_close
 from lagsift_core.series import Series
 from lagsift_worker.analyses.base import Analysis
@@ -26,6 +26,8 @@ from lagsift_worker.chunks import ChunkMap, shares
 from lagsift_worker.kernels.information import BLOCKS, embed, information_sums, sort_column
 from lagsift_worker.kernels.neighbours import Search
 from lagsift_worker.kernels.tree import build_tree
+
+_UNEVENNESS = 8  # Heavy tails make some runs of leaves this many times as slow as others.
 
 _NO_DELAY = {
     "end_of_range": "the information about the target is highest at the end of the delays tried, "
@@ -61,12 +63,12 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         is_row = self._vectors.is_row(dimension, delay, self.settings.thinned.get(dimension))
         vectors = embed(self._column, is_row, np.array(self._vectors.offsets(dimension, delay)))
         tree = build_tree(vectors.points, dimension)
-        search = Search(tree, tree, rows_within(self._close, is_row), self.settings.neighbors)
+        search = Search(tree, tree, self._excluded(is_row), self.settings.neighbors)
         sums = partial(
             information_sums, self._column, vectors, search, self._block_steps[dimension]
         )
         # Runs of leaves, not interleaved ones: the next leaf finds most of its neighbours in cache.
-        count = len(shares(self._seconds(vectors.steps.size, dimension)))
+        count = len(shares(_UNEVENNESS * self._seconds(vectors.steps.size, dimension)))
         runs = list(pairwise(len(tree.leaves) * run // count for run in range(count + 1)))
         return sum(each(lambda run: sums(*run), runs), np.zeros((3, BLOCKS)))
 
@@ -103,10 +105,16 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         ]
         return DelaySelectionResult(settings=settings, notes=notes, rows=rows, best=best)
 
+    def _excluded(self, is_row: Bools) -> Ints:
+        """The steps that are too close to each row, as a range of rows."""
+        rows_before = np.zeros(is_row.size + 1, dtype=np.int64)
+        np.cumsum(is_row, out=rows_before[1:])
+        return rows_before.take(self._close.compress(is_row, axis=1))
+
     def _best(self, dimension: int, inputs: Curve, target: Curve, zero: int | None) -> BestDelay:
         delays, verdict, low = self.settings.delays, target.verdict(), inputs.first_minimum()
         # The curve falls from infinity at delay 0, so it can start with a minimum only at delay 1.
-        if dimension == 1 or (low == 0 and delays[0] > 1):
+        if low == 0 and delays[0] > 1:
             low = None
         return BestDelay(
             dimension=dimension,

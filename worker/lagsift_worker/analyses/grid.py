@@ -1,6 +1,6 @@
 """Columns as the neighbour search takes them: integers, with their ties broken.
 
-Integers take the room of float32, but their distances are exact, and some thirty times as fine.
+Integers take the room of float32, but their distances are exact and they resolve far finer.
 """
 
 from collections.abc import Sequence
@@ -10,23 +10,32 @@ import numpy as np
 from lagsift_core.arrays import Floats
 from lagsift_worker.kernels.tree import EXTENT, Grid
 
-# In spreads. Closing a gap to this keeps an outlier further off than all the rest, which is all
-# that a neighbour search asks of it, and leaves the rest most of the grid.
-_WIDEST_GAP = 128.0
+_FAR_GAP = 100  # In spreads.
 
 
 def on_grid(columns: Sequence[Floats], spreads: Sequence[float], seed: int) -> Grid:
-    """Columns by steps, scaled to one spread and stretched over the grid. A gap becomes 0."""
+    """Columns by steps, scaled to one spread and stretched over the grid; 0 where missing."""
     noise = np.random.default_rng(seed).uniform(-0.5, 0.5, (len(columns), columns[0].size))
     scaled = np.zeros_like(noise)
     for index, (column, spread) in enumerate(zip(columns, spreads, strict=True)):
         steps = np.flatnonzero(~np.isnan(column))
         steps = steps[np.argsort(column[steps])]
-        gaps = np.minimum(np.diff(column[steps]), _WIDEST_GAP * spread) / spread
+        gaps = _narrowed(np.diff(column[steps]), spread)
         values = np.append(0.0, np.cumsum(gaps)) + _noise_widths(gaps) * noise[index, steps]
         scaled[index, steps] = values - values.min()
     scaled *= (EXTENT - 1) / scaled.max()
     return scaled.astype(np.int32)
+
+
+def _narrowed(gaps: Floats, spread: float) -> Floats:
+    """The gaps between sorted values, in spreads, so that an outlier does not take up the grid.
+
+    A gap wider than all the others together can shrink almost to their sum, and no two distances
+    change order. Where there are several far gaps, only the outliers' own neighbours can change.
+    """
+    ordinary = gaps[gaps < min(gaps.max(), _FAR_GAP * spread)]
+    narrowed: Floats = np.minimum(gaps, ordinary.sum() + 8 * spread) / spread
+    return narrowed
 
 
 def _noise_widths(gaps: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """Sixteen 32-bit integers as one value, for loops that the compiler will not vectorise by itself.
 
-Inside a kernel, lanes take `+`, `-`, `*`, `&`, `abs`, `min` and `max`, with each other or with an
-integer, and `<` and `<=` give 1 or 0 in each lane. They are LLVM's portable vectors: one register
-with AVX-512, two with AVX2 and four on Arm.
+Inside a kernel, lanes take `+`, `-`, `*`, `&`, `|`, `abs`, `min` and `max`, with each other or
+with an integer, and `<` and `<=` give 1 or 0 in each lane. They are LLVM's portable vectors: one
+register with AVX-512, two with AVX2 and four on Arm.
 """
 
 import operator
@@ -65,6 +65,7 @@ _define(operator.add, ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.sub)
 _define(operator.mul, ir.IRBuilder.mul)
 _define(operator.and_, ir.IRBuilder.and_)
+_define(operator.or_, ir.IRBuilder.or_)
 _define(operator.lt, lambda b, x, y: b.zext(b.icmp_signed("<", x, y), _VECTOR))
 _define(operator.le, lambda b, x, y: b.zext(b.icmp_signed("<=", x, y), _VECTOR))
 _define(min, lambda b, x, y: b.select(b.icmp_signed("<", x, y), x, y))

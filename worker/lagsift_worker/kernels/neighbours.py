@@ -21,7 +21,6 @@ from lagsift_worker.kernels.lanes import WIDTH, Lanes, load, repeat, scratch, st
 from lagsift_worker.kernels.tree import FAR, Grid, Tree
 
 _CACHE_LINE = 64
-_DEEPEST = 64
 
 
 class Search(NamedTuple):
@@ -32,7 +31,8 @@ class Search(NamedTuple):
     """Often the library itself."""
     excluded: Ints
     """(First, end) by the rows of the queries: the library's rows that are too close in time.
-    Each query must be left at least `neighbors` rows."""
+    That is `np.searchsorted(library_steps, too_close(series, query_steps, theiler))`. Each query
+    must be left at least `neighbors` rows."""
     neighbors: int
 
 
@@ -42,6 +42,8 @@ class _Trail(NamedTuple):
     leaves: Grid
     distances: Grid
     """Flat: leaves by their points by queries."""
+    passed: Grid
+    """The nodes that hold no neighbour, but may hold points within the joint radius."""
     pending: Grid
     """The nodes still to visit."""
     lanes: Grid
@@ -59,7 +61,7 @@ def nearest(search: Search, first: int, end: int) -> tuple[Grid, Grid]:
     rows, distances = np.empty((size, count), np.int32), np.empty((size, count), np.int32)
     trail = _new_trail(library)
     for home in range(first, end):
-        radius, _joint_radius, length = _walk(search, home, trail)
+        radius, _joint_radius, length, _passed = _walk(search, home, trail)
         store(trail.lanes, 0, radius)
         for query in range((home - first) * WIDTH, min((home - first + 1) * WIDTH, size)):
             lane, front, back = query % WIDTH, 0, count - 1
@@ -87,8 +89,8 @@ def radii(search: Search, first: int, end: int) -> Grid:
     found = np.empty((3, (end - first) * WIDTH), np.int32)
     trail = _new_trail(search.library)
     for home in range(first, end):
-        radius, joint_radius, length = _walk(search, home, trail)
-        inside = repeat(0)
+        radius, joint_radius, length, passed = _walk(search, home, trail)
+        inside = _count_passed(search, home, trail, passed, joint_radius)
         for point in range(length * WIDTH):
             inside = inside + (load(trail.distances, point * WIDTH) < joint_radius)
         for row, lanes in enumerate((radius, joint_radius, inside)):
@@ -97,27 +99,29 @@ def radii(search: Search, first: int, end: int) -> Grid:
 
 
 @kernel
-def _walk(search: Search, home: int, trail: _Trail) -> tuple[Lanes, Lanes, int]:
-    """Search for the queries of leaf `home`.
+def _walk(search: Search, home: int, trail: _Trail) -> tuple[Lanes, Lanes, int, int]:
+    """Search for the queries of leaf `home`, over the searched axes and over all axes at once.
 
-    Returns the distance to the last neighbour over the searched axes, the same over all the axes,
-    and the length of the trail. Carried axes can only add distance, so one walk serves both.
+    Returns the two distances to the last neighbour, and how many leaves and passed nodes it left
+    in the trail.
     """
     library, queries, _, count = search
-    searched, axes = library.boxes.shape[1], library.leaves.shape[1]
+    searched, axes = library.searched, library.leaves.shape[1]
     tile, query, least, joint = scratch(WIDTH), scratch(axes), scratch(count), scratch(count)
-    for axis in range(axes):
-        query[axis] = load(queries.leaves, (home * axes + axis) * WIDTH)
+    first, end = _load_queries(search, home, query, trail.lanes)
     for rank in range(count):
         # Padding starts with its neighbours at 0, and so never asks for a leaf.
         least[rank] = joint[rank] = (repeat(0) <= load(queries.rows, home * WIDTH)) * FAR
-    first, end = _excluded(search, home, trail.lanes)
 
-    length, depth, trail.pending[0] = 0, 1, 1
+    length, passed, depth, trail.pending[0] = 0, 0, 1, 1
     while depth:
         depth -= 1
         node = np.uint32(trail.pending[depth])
-        if not total(_box_distance(query, library.boxes, node) < joint[count - 1]):
+        gap = _box_gap(query, library.boxes, node, 0, searched)
+        joint_gap = max(gap, _box_gap(query, library.boxes, node, searched, axes))
+        if not total((gap < least[count - 1]) | (joint_gap < joint[count - 1])):
+            trail.passed[passed] = node
+            passed += total(gap < joint[count - 1]) > 0
             continue
         split = library.splits[node]
         if split >= 0:
@@ -127,10 +131,7 @@ def _walk(search: Search, home: int, trail: _Trail) -> tuple[Lanes, Lanes, int]:
             continue
 
         leaf = np.uint32(~split)
-        for point in range(WIDTH):
-            row = library.rows[leaf, point]
-            tile[point] = ((first <= row) & (row < end)) * FAR
-        _widen(tile, query, library.leaves, leaf, 0, searched)
+        _measure(tile, query, first, end, library, leaf)
         if _any_nearer(tile, joint[count - 1]):
             for point in range(WIDTH):
                 store(trail.distances, (length * WIDTH + point) * WIDTH, tile[point])
@@ -141,32 +142,107 @@ def _walk(search: Search, home: int, trail: _Trail) -> tuple[Lanes, Lanes, int]:
             _keep_least(joint, count, tile)
             trail.leaves[length] = leaf
             length += 1
-    return least[count - 1], joint[count - 1], length
+    return least[count - 1], joint[count - 1], length, passed
+
+
+@kernel
+def _count_passed(search: Search, home: int, trail: _Trail, depth: int, radius: Lanes) -> Lanes:
+    """How many points of the passed nodes lie strictly within `radius` over the searched axes.
+
+    For a query that is an outlier on a carried axis, that can be most of the library. So a large
+    node that lies wholly inside is counted without being opened.
+    """
+    library, pending = search.library, trail.passed
+    tile, query = scratch(WIDTH), scratch(library.leaves.shape[1])
+    first, end = _load_queries(search, home, query, trail.lanes)
+    large = 4 * WIDTH + total(end - first) // WIDTH
+    inside = repeat(0)
+    while depth:
+        depth -= 1
+        node = np.uint32(pending[depth])
+        touched = _box_gap(query, library.boxes, node, 0, library.searched) < radius
+        if not total(touched):
+            continue
+        if library.splits[node] < 0:
+            _measure(tile, query, first, end, library, np.uint32(~library.splits[node]))
+            for point in range(WIDTH):
+                inside = inside + (tile[point] < radius)
+        elif library.spans[node, 1] - library.spans[node, 0] < large or total(
+            touched & (radius <= _box_reach(query, library, node))
+        ):
+            pending[depth], pending[depth + 1] = 2 * node, 2 * node + 1
+            depth += 2
+        else:
+            inside = inside + touched * _eligible(search, home, node, trail.lanes)
+    return inside
 
 
 @inline
 def _new_trail(library: Tree) -> _Trail:
-    room = np.empty((library.rows.size + 1) * WIDTH, np.int32)
-    aligned = room[-np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize :]
-    leaves, pending = np.empty(len(library.rows), np.int32), np.empty(_DEEPEST, np.int32)
-    return _Trail(leaves, aligned, pending, np.empty((2, WIDTH), np.int32))
+    leaves = len(library.leaves)
+    room = np.empty((leaves * WIDTH + 1) * WIDTH, np.int32)
+    return _Trail(
+        np.empty(leaves, np.int32),
+        room[-np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize :],
+        np.empty(leaves, np.int32),
+        np.empty(leaves, np.int32),
+        np.empty((2, WIDTH), np.int32),
+    )
 
 
 @inline
-def _excluded(search: Search, home: int, room: Grid) -> tuple[Lanes, Lanes]:
+def _load_queries(search: Search, home: int, query: Lanes, room: Grid) -> tuple[Lanes, Lanes]:
+    """Put the coordinates in `query`, and return the range of excluded rows."""
+    queries, axes = search.queries, search.queries.leaves.shape[1]
+    for axis in range(axes):
+        query[axis] = load(queries.leaves, (home * axes + axis) * WIDTH)
     for lane in range(WIDTH):
-        row = search.queries.rows[home, lane]
+        row = queries.rows[home, lane]
         room[0, lane], room[1, lane] = search.excluded[0, row], search.excluded[1, row]
     return load(room, 0), load(room, WIDTH)
 
 
 @inline
-def _box_distance(query: Lanes, boxes: Grid, node: np.uint32) -> Lanes:
-    distance = repeat(0)
-    for axis in range(boxes.shape[1]):
-        outside = max(boxes[node, axis, 0] - query[axis], query[axis] - boxes[node, axis, 1])
-        distance = max(distance, outside)
-    return distance
+def _eligible(search: Search, home: int, node: np.uint32, room: Grid) -> Lanes:
+    """For each query, how many of the node's points are not excluded."""
+    first, end = search.library.spans[node, 0], search.library.spans[node, 1]
+    for lane in range(WIDTH):
+        row, close = search.queries.rows[home, lane], 0
+        for other in range(np.uint32(search.excluded[0, row]), np.uint32(search.excluded[1, row])):
+            close += (first <= search.library.places[other]) & (search.library.places[other] < end)
+        room[0, lane] = end - first - close
+    return load(room, 0)
+
+
+@inline
+def _box_gap(query: Lanes, boxes: Grid, node: np.uint32, first: int, end: int) -> Lanes:
+    """The distance to the nearest point of the node's box, over axes `first` up to `end`."""
+    gap = repeat(0)
+    for axis in range(np.uint32(first), np.uint32(end)):
+        low, high = boxes[node, axis, 0], boxes[node, axis, 1]
+        gap = max(gap, max(low - query[axis], query[axis] - high))
+    return gap
+
+
+@inline
+def _box_reach(query: Lanes, library: Tree, node: np.uint32) -> Lanes:
+    """The distance to the furthest point of the node's box, over the searched axes."""
+    reach = repeat(0)
+    for axis in range(library.searched):
+        low, high = library.boxes[node, axis, 0], library.boxes[node, axis, 1]
+        reach = max(reach, max(query[axis] - low, high - query[axis]))
+    return reach
+
+
+@inline
+def _measure(
+    tile: Lanes, query: Lanes, first: Lanes, end: Lanes, library: Tree, leaf: np.uint32
+) -> None:
+    """The distances from each point of a leaf to the queries; FAR for the excluded rows."""
+    for point in range(WIDTH):
+        row = library.rows[leaf, point]
+        tile[point] = ((first <= row) & (row < end)) * FAR
+    _widen(tile, query, library.leaves, leaf, 0, library.searched)
 
 
 @inline

@@ -17,53 +17,63 @@ FAR = 2**31 - 1
 """Further from every coordinate than any other coordinate is."""
 
 _SAMPLE = 16
+_CARRIED_DISCOUNT = 32**2
 
 
 class Tree(NamedTuple):
     """The root is node 1, and the children of node n are 2n and 2n + 1."""
 
+    searched: int
+    """How many axes, from the first, make the space that is searched. The rest are carried."""
     leaves: Grid
     """Leaves by axes by lanes. The last leaf is padded with points at FAR."""
     rows: Grid
     """Leaves by lanes: the row that each point came from; -1 for padding."""
+    places: Grid
+    """The inverse of `rows`: where each row went, counting lanes from the first leaf."""
+    spans: Grid
+    """Nodes by (first, end): the places that each holds."""
     boxes: Grid
-    """Nodes by searched axes by (lowest, highest)."""
+    """Nodes by axes by (lowest, highest)."""
     splits: Grid
     """The axis along which each node is split; for a leaf, the complement of its index."""
 
 
 @kernel
 def build_tree(points: Grid, searched: int) -> Tree:
-    """Index `points`, axes by rows, by the first `searched` axes. Any others are only carried."""
+    """Index `points`, axes by rows, for a search of the first `searched` axes."""
     axes, size = points.shape
     leaf_count = (size + WIDTH - 1) // WIDTH
     nodes = 2 << int(np.ceil(np.log2(leaf_count)))
-    leaves, rows, boxes, splits = tree = Tree(
+    _, leaves, rows, _, spans, boxes, splits = tree = Tree(
+        searched,
         np.empty((leaf_count, axes, WIDTH), np.int32),
         np.empty((leaf_count, WIDTH), np.int32),
-        np.empty((nodes, searched, 2), np.int32),
+        np.empty(size, np.int32),
+        np.zeros((nodes, 2), np.int32),
+        np.empty((nodes, axes, 2), np.int32),
         np.empty(nodes, np.int32),
     )
     leaves[-1], rows[-1] = FAR, -1
 
     # The low half of a key is its row. The high half is its coordinate on the axis being split.
     keys = np.arange(size)
-    first, end = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
-    end[1] = size
+    spans[1, 1] = size
     for node in range(1, nodes):
-        own = keys[first[node] : end[node]]
+        first, end = spans[node, 0], spans[node, 1]
+        own = keys[first:end]
         if own.size > WIDTH:
             left = (own.size + WIDTH - 1) // (2 * WIDTH) * WIDTH
             splits[node] = _widest_axis(points, searched, own)
             _partition(own, points[splits[node]], left)
-            first[2 * node], end[2 * node + 1] = first[node], end[node]
-            first[2 * node + 1] = end[2 * node] = first[node] + left
+            spans[2 * node, 0], spans[2 * node, 1] = first, first + left
+            spans[2 * node + 1, 0], spans[2 * node + 1, 1] = first + left, end
         elif own.size:
-            _fill_leaf(tree, node, first[node] // WIDTH, points, own)
+            _fill_leaf(tree, node, first // WIDTH, points, own)
 
     for node in range(nodes // 2 - 1, 0, -1):
         if splits[node] >= 0:
-            for axis in range(searched):
+            for axis in range(axes):
                 boxes[node, axis, 0] = min(boxes[2 * node, axis, 0], boxes[2 * node + 1, axis, 0])
                 boxes[node, axis, 1] = max(boxes[2 * node, axis, 1], boxes[2 * node + 1, axis, 1])
     return tree
@@ -71,16 +81,18 @@ def build_tree(points: Grid, searched: int) -> Tree:
 
 @inline
 def _widest_axis(points: Grid, searched: int, keys: Ints) -> int:
-    """The axis along which a sample of the rows varies most."""
-    widest, most = 0, -1
-    for axis in range(searched):
-        summed = squares = 0
+    """The axis along which a sample of the rows varies most.
+
+    A split on a carried axis does nothing for the searched ones, so it must be much the widest.
+    """
+    widest, most = 0, -1.0
+    for axis in range(len(points)):
+        summed = squares = 0.0
         for index in range(_SAMPLE):
-            # Four bits fewer keep the variance within 64 bits.
-            value = points[axis, np.uint32(keys[index * (keys.size // _SAMPLE)])] >> 4
+            value = float(points[axis, np.uint32(keys[index * (keys.size // _SAMPLE)])])
             summed, squares = summed + value, squares + value * value
         variance = _SAMPLE * squares - summed * summed
-        if variance > most:
+        if variance > most * (1 if axis < searched else _CARRIED_DISCOUNT):
             widest, most = axis, variance
     return widest
 
@@ -110,11 +122,11 @@ def _partition(keys: Ints, coordinates: Grid, left: int) -> None:
 def _fill_leaf(tree: Tree, node: int, leaf: int, points: Grid, keys: Ints) -> None:
     tree.splits[node] = ~leaf
     for lane in range(keys.size):
-        tree.rows[leaf, lane] = np.uint32(keys[lane])
+        tree.rows[leaf, lane] = row = np.uint32(keys[lane])
+        tree.places[row] = leaf * WIDTH + lane
     for axis in range(len(points)):
         low, high = FAR, 0
         for lane in range(keys.size):
             tree.leaves[leaf, axis, lane] = value = points[axis, np.uint32(keys[lane])]
             low, high = min(low, value), max(high, value)
-        if axis < tree.boxes.shape[1]:
-            tree.boxes[node, axis, 0], tree.boxes[node, axis, 1] = low, high
+        tree.boxes[node, axis, 0], tree.boxes[node, axis, 1] = low, high
