@@ -32,7 +32,7 @@ class Timeline:
             case "day":
                 return str(np.datetime64(round(count), "D"))
             case "business_day":
-                return str(np.busday_offset("1970-01-01", round(count)))
+                return str(np.busday_offset(np.datetime64(0, "D"), round(count)))
             case "month":
                 first, following = (round(count) + np.arange(2)).astype("M8[M]").astype("M8[D]")
                 return str(min(first + self.day_of_month, following) - 1)

@@ -1,0 +1,198 @@
+"""Makes a series of typed columns: gives each its role, and each row its step."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lagsift.schemas.series import ColumnRole, Role
+from lagsift_core.arrays import Bools, Floats, Ints
+from lagsift_core.errors import Refusal
+from lagsift_core.series import Series
+from lagsift_core.timeline import Timeline
+from lagsift_service.reading.codes import blank_codes
+from lagsift_service.reading.groups import Groups, find_groups
+from lagsift_service.reading.order import FEW_DUPLICATES, Stamps
+from lagsift_service.reading.steps import place_rows, stamp_text
+from lagsift_service.reading.table import MAX_CELLS, Column, Reading, named, too_large
+from lagsift_service.reading.times import Times, find_times
+
+_MAX_MAGNITUDE = 1e150
+
+
+def assemble(columns: list[Column], reading: Reading) -> Series:
+    options = reading.options
+    times = find_times(columns, reading)
+    roles: dict[str, Role] = {column.name: "time" for column in (times.columns if times else [])}
+    others = [column for column in columns if column.name not in roles]
+    groups = find_groups(others, times.stamps if times else None, reading)
+    roles |= {column.name: "group" for column in (groups.columns if groups else [])}
+    measured = _value_columns([column for column in others if column.name not in roles], reading)
+    roles |= {column.name: "value" for column in measured}
+    names = [column.name for column in measured]
+    values = np.array([column.cells for column in measured])
+    blank_codes(names, values, reading)
+    _require_finite(names, values)
+    if options.resample and (not times or options.row_order):
+        raise Refusal(
+            "invalid_option", "`resample` needs times. Name them in `time`, without `row_order`."
+        )
+    timeline = None
+    if times and values.size and not options.row_order:
+        values, bounds, labels, timeline = _by_time(values, times, groups, reading)
+    else:
+        values, bounds, labels = _by_row(values, groups)
+    return Series(
+        tuple(names),
+        values,
+        bounds,
+        tuple(labels),
+        timeline,
+        tuple(ColumnRole(name=c.name, role=roles.get(c.name, "ignored")) for c in columns),
+        tuple(reading.notes),
+    )
+
+
+def _value_columns(columns: list[Column], reading: Reading) -> list[Column]:
+    numeric = [column for column in columns if column.kind == "number"]
+    measured = [column for column in numeric if column.role in (None, "value")]
+    measured = measured or [column for column in numeric if column.role == "index"]
+    if not measured:
+        seen = [f"{c.name!r} holds {str(c.cells[0])[:40]!r}" for c in columns[:3] if len(c.cells)]
+        raise Refusal(
+            "no_values",
+            f"There is no column of numbers to analyse{': ' if seen else ''}{'; '.join(seen)}. "
+            "Send a table with one, or set `delimiter`, `decimal`, `time` or `group`.",
+        )
+    if ignored := [column for column in columns if column not in measured]:
+        reading.note(
+            "columns_ignored",
+            f"Left out, as neither values, the time nor a group: {named(ignored)}. "
+            "See `time` and `group`.",
+        )
+    return measured
+
+
+def _require_finite(names: list[str], values: Floats) -> None:
+    beyond = (values > _MAX_MAGNITUDE) | (values < -_MAX_MAGNITUDE)
+    if beyond.any():
+        place, row = np.unravel_index(np.argmax(beyond), beyond.shape)
+        where = f"Column {names[place]!r} is {values[place, row]:g} in data row {row + 1}"
+        if np.isinf(values[place, row]):
+            raise Refusal(
+                "infinite_value",
+                f"{where}. Infinite values cannot be analysed: make it a gap, or upload with "
+                "`missing=inf,-inf`.",
+            )
+        raise Refusal("huge_value", f"{where}, past the limit of 1e150. Use larger units.")
+
+
+def _by_row(values: Floats, groups: Groups | None) -> tuple[Floats, Ints, list[str]]:
+    if groups:
+        rows = _grouped(np.flatnonzero(groups.numbers >= 0), groups.numbers)
+        return values.take(rows, axis=1), *_bounds(groups.numbers[rows], groups)
+    return values, np.array([0, values.shape[1]]), []
+
+
+def _grouped(rows: Ints, numbers: Ints) -> Ints:
+    return rows[np.argsort(numbers[rows], kind="stable")]
+
+
+def _bounds(numbers: Ints, groups: Groups | None) -> tuple[Ints, list[str]]:
+    """Where each group of sorted rows starts, and its label."""
+    bounds = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
+    return bounds, [groups.labels[number] for number in numbers[bounds[:-1]]] if groups else []
+
+
+def _by_time(
+    values: Floats, times: Times, groups: Groups | None, reading: Reading
+) -> tuple[Floats, Ints, list[str], Timeline]:
+    numbers = groups.numbers if groups else np.zeros(values.shape[1], np.int64)
+    rows = _grouped(np.flatnonzero(_timed(values, times, numbers >= 0, reading)), numbers)
+    stamps, numbers = times.stamps[rows], numbers[rows]
+    if ((stamps[1:] < stamps[:-1]) & (numbers[1:] == numbers[:-1])).any():
+        order = np.lexsort((stamps, numbers))
+        rows, stamps = rows[order], stamps[order]
+        reading.note("reordered", "The rows are put in time order. See `row_order`.")
+    bounds, labels = _bounds(numbers, groups)
+    places, timeline = place_rows(stamps, bounds, labels, reading)
+    lengths = places[bounds[1:] - 1] + 1
+    if not lengths.sum() * len(values) <= MAX_CELLS:
+        row = np.argmax(np.diff(places, prepend=0))
+        raise too_large(
+            f"With its gaps (the longest ends at {stamp_text(stamps[row])}) the series has",
+            int(np.fmin(lengths.sum() * len(values), 1e18)),
+            MAX_CELLS,
+            "cells",
+            "Correct the times, choose a longer step with `resample`, or set `row_order=true`.",
+        )
+    group_bounds = np.cumsum([0, *lengths], dtype=np.int64)
+    steps = places.astype(np.int64) + np.repeat(group_bounds[:-1], np.diff(bounds))
+    values, steps = _merged(values.take(rows, axis=1), steps, stamps, reading)
+    if absent := group_bounds[-1] - steps.size:
+        before = timeline.time_at(*_first_absent(steps, group_bounds))
+        reading.note(
+            "absent_times",
+            f"Times without a row are gaps: {absent:,} of {group_bounds[-1]:,}, the first being "
+            f"{before}. See `resample` and `row_order`.",
+        )
+        present, values = values, np.full((len(values), group_bounds[-1]), np.nan)
+        values[:, steps] = present
+    return values, group_bounds, labels, replace(timeline, utc=times.utc)
+
+
+def _first_absent(steps: Ints, group_bounds: Ints) -> tuple[int, int]:
+    step = int(np.argmax(steps != np.arange(steps.size)))
+    group = int(np.searchsorted(group_bounds, step, side="right")) - 1
+    return group, step - int(group_bounds[group])
+
+
+def _timed(values: Floats, times: Times, wanted: Bools, reading: Reading) -> Bools:
+    """The wanted rows that have a time. A few others with values, such as totals, may be lost."""
+    stamps = times.stamps
+    if stamps.dtype.kind == "M":
+        timed = (stamps >= np.datetime64("0001")) & (stamps < np.datetime64("10000"))
+    else:
+        timed = np.abs(stamps) <= _MAX_MAGNITUDE
+    rows = np.flatnonzero(wanted & ~timed)
+    lost = rows[~np.isnan(values[:, rows]).all(axis=0)]
+    kept: Bools = wanted & timed
+    if lost.size or not kept.any():
+        row = lost[0] if lost.size else 0
+        cause = (
+            f"Rows without a readable time in {named(times.columns)}: {lost.size:,}, such as data "
+            f"row {row + 1}, {str(times.columns[0].cells[row])[:40]!r}"
+        )
+        if lost.size > max(1, 0.02 * wanted.sum()) or not kept.any():
+            raise Refusal(
+                "unreadable_time",
+                f"{cause}. Correct them, give their spelling in `dayfirst` or `date_format`, or "
+                "take each row as one step with `row_order=true`.",
+            )
+        reading.note("rows_without_time", f"{cause}. They are left out. See `row_order`.")
+    return kept
+
+
+def _merged(values: Floats, steps: Ints, stamps: Stamps, reading: Reading) -> tuple[Floats, Ints]:
+    """One row for each step that has any."""
+    options = reading.options
+    repeats = np.flatnonzero(steps[1:] == steps[:-1])
+    if not repeats.size:
+        return values, steps
+    cause = (
+        f"Rows that repeat a time: {repeats.size:,}, the first at {stamp_text(stamps[repeats[0]])}"
+    )
+    if not options.duplicates and not options.resample:
+        if repeats.size > max(1, FEW_DUPLICATES * steps.size):
+            raise Refusal(
+                "duplicate_times",
+                f"{cause}. If the file holds several runs, name the column that tells them apart "
+                "in `group`; if the time is spread over several columns, list them in `time`. Or "
+                "average such rows with `duplicates=mean`, or take each row as one step with "
+                "`row_order=true`.",
+            )
+        reading.note("duplicate_times", f"{cause}. They are averaged. See `duplicates`.")
+    by_step = pd.DataFrame(values.T, copy=False).groupby(steps, sort=False)
+    how = options.duplicates or "mean"
+    merged = by_step.sum(min_count=1) if how == "sum" else by_step.agg(how)
+    return np.ascontiguousarray(merged.to_numpy().T), np.delete(steps, repeats)

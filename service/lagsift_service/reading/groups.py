@@ -1,0 +1,142 @@
+"""Which column tells separate runs apart, and the run of each row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lagsift_core.arrays import Ints
+from lagsift_core.errors import Refusal
+from lagsift_service.reading.order import Stamps, repeats
+from lagsift_service.reading.table import (
+    MAX_GROUPS,
+    Column,
+    Reading,
+    chosen,
+    listed,
+    named,
+    too_large,
+)
+from lagsift_service.reading.words import meaning
+
+
+@dataclass(frozen=True)
+class Groups:
+    columns: list[Column]
+    labels: list[str]
+    numbers: Ints
+    """The place in `labels` of each row's group, or -1 for a row that is left out."""
+
+
+def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) -> Groups | None:
+    """`columns` are those that are not the time. Groups keep the order in which they appear."""
+    options = reading.options
+    keys = [column for column in columns if column.role == "group"]
+    if options.group is not None:
+        keys = chosen(columns, "group", options.group)
+    elif not keys and (keys := _likely_keys(columns, stamps)):
+        reading.note(
+            "groups",
+            f"The rows are split into groups by {named(keys)}, and no lag reaches from one group "
+            "to another. See `group` and `only_groups`.",
+        )
+    if not keys and options.only_groups:
+        raise Refusal("unknown_group", "There are no groups. Name their column in `group`.")
+    if not keys or not len(keys[0].cells):
+        return None
+    numbers = _numbered(keys)
+    present, firsts = np.unique(numbers, return_index=True)
+    if (count := int(present[-1]) + 1) > MAX_GROUPS:
+        remedy = "Send fewer groups, or choose another column in `group`."
+        raise too_large(f"By {named(keys)} there are", count, MAX_GROUPS, "groups", remedy)
+    labels = [" / ".join(_label(key, row) for key in keys) for row in firsts[present >= 0]]
+    _require_labels(keys, numbers, columns)
+    if not options.only_groups:
+        return Groups(keys, labels, numbers)
+    only = options.only_groups
+    wanted = [only] if only in labels else [label.strip() for label in only.split(",")]
+    if unknown := [label for label in wanted if label not in labels]:
+        raise Refusal(
+            "unknown_group",
+            f"There is no group {unknown[0]!r}. Set `only_groups` to some of {listed(labels)}.",
+        )
+    kept = np.array([*(label in wanted for label in labels), False])
+    places = np.where(kept, np.cumsum(kept) - 1, -1)
+    return Groups(keys, [label for label in labels if label in wanted], places[numbers])
+
+
+def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
+    free = [column for column in columns if column.role in (None, "index")]
+    if len(columns) < 2 or not free:
+        return []
+    shared = stamps is not None and repeats(stamps)
+    declared, possible = [], []
+    for column in free:
+        says_so = meaning(column.name) == "group" or column.name.lower() in ("id", "unique_id")
+        says_so |= column.role == "index"
+        if not (says_so or shared or (stamps is None and column.kind == "text")):
+            continue
+        numbers = _labelling(column)
+        if numbers is None or not any(c.kind == "number" for c in columns if c is not column):
+            continue
+        count = numbers.max() + 1
+        in_blocks = np.count_nonzero(np.diff(numbers)) < count
+        in_turns = np.array_equal(numbers, np.arange(numbers.size) % count)
+        if says_so and (shared or in_blocks or (in_turns and stamps is None)):
+            declared.append(column)
+        elif in_blocks or (column.kind == "text" and shared):
+            possible.append(column)
+    if stamps is None or not shared:
+        return declared or possible[:1]
+    # The fewest columns that leave each group with distinct times.
+    labels = [*declared, *possible]
+    choices = [*([column] for column in labels), declared, labels]
+    return next((keys for keys in choices if keys and _separate(stamps, keys)), declared)
+
+
+def _labelling(column: Column) -> Ints | None:
+    """The number of each labelled row's label, if the column could be one of labels."""
+    if column.kind == "number" and (np.floor(column.cells) < column.cells).any():
+        return None
+    numbers = _numbered([column])
+    numbers = numbers[numbers >= 0]
+    count = numbers.max(initial=-1) + 1
+    mostly_filled = numbers.size > 0.5 * len(column.cells)
+    return numbers if mostly_filled and 2 <= count <= numbers.size / 2 else None
+
+
+def _numbered(keys: list[Column]) -> Ints:
+    numbers = np.zeros(len(keys[0].cells), np.int64)
+    for key in keys:
+        cells = key.cells
+        if not isinstance(cells, np.ndarray):
+            cells = cells.to_pandas().replace("", None)
+        own, labels = pd.factorize(cells)
+        joint = np.where((own < 0) | (numbers < 0), np.nan, numbers * len(labels) + own)
+        numbers = pd.factorize(joint)[0]
+    return numbers
+
+
+def _separate(stamps: Stamps, keys: list[Column]) -> bool:
+    pairs = _numbered([Column("time", "number", stamps), *keys])
+    return not repeats(pairs[pairs >= 0])
+
+
+def _label(key: Column, row: int) -> str:
+    cell = key.cells[row]
+    return f"{cell:.17g}" if key.kind == "number" and cell % 1 == 0 else str(cell)[:200]
+
+
+def _require_labels(keys: list[Column], numbers: Ints, columns: list[Column]) -> None:
+    rows = np.flatnonzero(numbers < 0)
+    for column in columns:
+        if column.kind == "number" and column not in keys:
+            valued = rows[~np.isnan(column.cells[rows])]
+            if valued.size:
+                raise Refusal(
+                    "missing_group",
+                    f"Data row {valued[0] + 1} has a value but no group in {named(keys)}. "
+                    "Label every row, or set `group=none`.",
+                )
+    if rows.size == numbers.size:
+        raise Refusal("missing_group", f"{named(keys)} is empty. Choose another `group`.")

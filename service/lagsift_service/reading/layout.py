@@ -1,0 +1,180 @@
+"""Finds the table in a grid of cells: its header, and its data between titles and footers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lagsift_core.arrays import Bools, Ints
+from lagsift_core.errors import Refusal
+from lagsift_service.reading.cells import cell_kind, column_kind, is_datum, typed
+from lagsift_service.reading.table import Column, Reading, Text, column_names, listed, require_size
+from lagsift_service.reading.words import meaning
+
+_MARGIN = 300
+"""How many rows at each end may be titles or footers."""
+_UNIT = re.compile(
+    r"[(\[].*|.*[°%/^].*|[-\W]*|\d+[sdn]|units?|(deg|degrees) ?[cfk]?|[ymd]{2,4}[-.][-.ymdh: s]+"
+    r"|[kmgµnch]?(m|g|s|w|wh|v|a|pa|hz|l|j|n|bar)[23²³]?|[ckfh]|pp[mb]|eur|usd|utc|ts|rn|avg|smp",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?", re.IGNORECASE
+)
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class _Grid:
+    columns: list[Text]
+    measured: list[int]
+    """The places of the columns that hold numbers or times."""
+
+    def rows(self, places: Ints) -> dict[int, Row]:
+        cells = zip(*(column.take(places).to_pylist() for column in self.columns), strict=True)
+        return dict(zip(places.tolist(), map(list, cells), strict=True))
+
+    def is_data(self, row: Row) -> bool:
+        """Its first cell that says anything is a number or a time, or none says anything."""
+        kinds = (kind for place in self.measured if (kind := cell_kind(row[place])))
+        first = next(kinds, None)
+        return first != "text" and (first is not None or not any(map(cell_kind, row)))
+
+    def is_header(self, row: Row) -> bool:
+        """It names most of the measured columns. The first, an index, often goes unnamed."""
+        names = [row[place] for place in self.measured]
+        return 2 * sum(map(bool, names)) > len(names) or (len(names) > 1 and all(names[1:]))
+
+
+def read_grid(
+    columns: list[Text], reading: Reading, remarks: Sequence[Row] = (), commas_likely: bool = False
+) -> list[Column]:
+    """`remarks` are the comments above the table, one of which may be its header."""
+    columns = _upright(columns, reading)
+    filled = _filled(columns)
+    places = np.flatnonzero(filled.any(axis=0))
+    body = places[len(places) // 2 :] if len(places) < 2 * _MARGIN else places[_MARGIN:]
+    kinds = [column_kind(cells.take(body[:: len(body) // 2000 + 1])) for cells in columns]
+    measured = [place for place, kind in enumerate(kinds) if kind not in (None, "text")]
+    grid = _Grid(columns, measured or np.flatnonzero(filled.any(axis=1)).tolist())
+    head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
+    start, header = _top(grid, head, reading)
+    end = max(_bottom(grid, tail), start)
+    passed = [row for n, row in (head | tail).items() if not start <= n < end and row != header]
+    if passed:
+        lines = listed([" ".join(filter(None, row)) for row in passed], most=3)
+        reading.note("rows_skipped", f"Passed over as not data: {lines}. See `skip_rows`.")
+    used = [
+        place
+        for place in range(len(columns))
+        if filled[place, start:end].any() or (header and header[place])
+    ]
+    if not header and reading.options.header is not False and len(used) > 1:
+        header = next((row for row in reversed(remarks) if _names_all(row, len(columns))), [])
+    rows = _data_rows(np.asarray(filled[:, start:end].any(axis=0)), reading)
+    # Empty columns at the edges are margins, and take no part in the numbering.
+    span = range(used[0], used[-1] + 1) if used else range(0)
+    given = {place: " ".join(header[place].split()) if header else "" for place in span}
+    names = dict(zip(span, column_names(list(given.values())), strict=True))
+    table = [
+        Column(
+            names[place],
+            "text",
+            columns[place][start:end] if rows is None else columns[place][start:end].filter(rows),
+            role="index" if header and place == used[0] and not given[place] else None,
+            named=bool(given[place]),
+        )
+        for place in used
+    ]
+    return typed(table, reading, commas_likely)
+
+
+def _filled(columns: list[Text]) -> Bools:
+    return np.array([np.asarray(pc.binary_length(cells)) > 0 for cells in columns])
+
+
+def _upright(columns: list[Text], reading: Reading) -> list[Text]:
+    """The grid, transposed if it is one row, or if one of its first rows is a run of times."""
+    if len(columns) < 6 or reading.options.wide is False:
+        return columns
+    for place, row in _Grid(columns, []).rows(np.arange(min(len(columns[0]), 10))).items():
+        cells = [cell for cell in row if cell][-6:]
+        years = [int(cell) for cell in cells if re.fullmatch(r"(1[6-9]|20)[0-9][0-9]", cell)]
+        dated = {cell_kind(cell) for cell in cells} == {"date"} and len(set(cells)) == 6
+        lone = len(columns[0]) == 1 and any(map(is_datum, row))
+        if dated or lone or np.diff(years).tolist() in ([1] * 5, [-1] * 5):
+            height = len(columns[0]) - place
+            require_size(len(columns), height)
+            reading.note("wide", "Time runs along the rows, so each row is a column. See `wide`.")
+            first = next(n for n, cell in enumerate(row) if is_datum(cell))
+            names = [pa.array([row[0] if lone else "time"]), columns[0][place + 1 :]]
+            flat = pa.concat_arrays([*names[: 2 * first], *(c[place:] for c in columns[first:])])
+            return [flat[n::height] for n in range(height)]
+    return columns
+
+
+def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]:
+    """The first row of data, and the header, which is empty if there is none."""
+    if not head:
+        return 0, []
+    first = min(head)
+    data = [place for place, row in head.items() if grid.is_data(row)]
+    if reading.options.header or (
+        reading.options.header is None and data[:1] == [first] and _is_numbering(head[first])
+    ):
+        return next((place for place in data if place > first), first + 1), head[first]
+    if not data:
+        raise Refusal(
+            "no_values",
+            f"No row of numbers was found; the file starts with {listed(head[first], most=5)}. "
+            "Send a table of numbers, or set `delimiter`, `skip_rows` or `sheet`.",
+        )
+    headers = [place for place, row in head.items() if place not in data and grid.is_header(row)]
+    # A few numbers may stand above the table, as a station's position does.
+    distinct = [place for place in headers if len({head[place][n] for n in grid.measured}) > 1]
+    above = max((place for place in distinct if place < data[:4][-1]), default=-1)
+    start = next(place for place in data if place > above)
+    if reading.options.header is False:
+        return start, []
+    since = max((place for place in data if place < start), default=-1)
+    candidates = [head[place] for place in headers if since < place < start][-4:]
+    return start, max(reversed(candidates), key=_merit_as_names, default=[])
+
+
+def _is_numbering(row: Row) -> bool:
+    """The header 0, 1, 2 that pandas writes for unnamed columns."""
+    names = row[1:] if not row[0] else row
+    return names == list(map(str, range(len(names)))) and (len(names) > 2 or not row[0])
+
+
+def _merit_as_names(row: Row) -> tuple[int, bool]:
+    """Tells the row of names from rows of units, or of headings that span several columns."""
+    names = {cell for cell in row if meaning(cell[:80]) or not _UNIT.fullmatch(cell[:80])}
+    return len(names), any(meaning(name[:80]) for name in names)
+
+
+def _names_all(remark: Row, width: int) -> bool:
+    return len(remark) == width and not any(map(is_datum, remark)) and len(set(remark)) == width
+
+
+def _bottom(grid: _Grid, tail: dict[int, Row]) -> int:
+    """The row after the last of the data."""
+    for place, row in reversed(tail.items()):
+        cells = [cell for cell in row if cell] or [""]
+        stray = len(cells) == 1 < len(grid.measured) and place - 1 not in tail and len(tail) > 1
+        if grid.is_data(row) and not stray and not _SUMMARY.fullmatch(cells[0]):
+            return place + 1
+    return min(tail, default=0)
+
+
+def _data_rows(filled: Bools, reading: Reading) -> Bools | None:
+    """The rows to keep, if not all. A blank row after every row is only double spacing."""
+    spaced = filled.size > 4 and not (filled[1:] & filled[:-1]).any()
+    skip = reading.options.blank_rows == "skip" or (spaced and not reading.options.blank_rows)
+    if skip and not reading.options.blank_rows:
+        reading.note("blank_rows", "The blank line after each row is ignored. See `blank_rows`.")
+    return filled if skip else None

@@ -1,0 +1,53 @@
+"""How a column of numbers or moments runs. Gaps in it are passed over."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lagsift_core.arrays import Bools, Floats
+
+Stamps: TypeAlias = NDArray[Any]
+"""Floats or moments, with NaN or NaT where there is none."""
+
+FEW_DUPLICATES = 0.1
+"""The share of rows that may repeat a time, as a change of clocks makes some do."""
+
+
+def present(stamps: Stamps) -> Stamps:
+    known: Stamps = stamps[~np.isnan(stamps)]
+    return known
+
+
+def share(marks: Bools) -> float:
+    return int(np.count_nonzero(marks)) / max(marks.size, 1)
+
+
+def duplicates(stamps: Stamps) -> float:
+    """The share that repeat an earlier one."""
+    ordered = np.sort(present(stamps), kind="stable")
+    return share(ordered[1:] == ordered[:-1])
+
+
+def repeats(stamps: Stamps) -> bool:
+    return duplicates(stamps) > FEW_DUPLICATES
+
+
+def is_ordered(stamps: Stamps) -> bool:
+    """Nearly every move is in one direction, as with a time that restarts now and then."""
+    moves = np.diff(present(stamps)).astype(np.float64)
+    moves = moves[moves != 0]
+    return bool(moves.size) and not 0.15 < share(moves > 0) < 0.85
+
+
+def is_ramp(numbers: Floats) -> bool:
+    """Nearly every move is the same."""
+    moves = np.diff(present(numbers))
+    usual = np.median(moves) if moves.size >= 4 else 0
+    return bool(usual) and share(np.abs(moves - usual) <= 0.3 * abs(usual)) >= 0.8
+
+
+def is_shuffled_ramp(numbers: Floats) -> bool:
+    """Evenly spaced when sorted, with each about as common as any other."""
+    levels, counts = np.unique(present(numbers), return_counts=True)
+    return is_ramp(levels) and share(counts == np.median(counts)) >= 0.8

@@ -1,0 +1,201 @@
+"""Text tables: from bytes to a grid of cells."""
+
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from charset_normalizer import from_bytes
+
+from lagsift_core.arrays import Ints
+from lagsift_core.errors import Refusal
+from lagsift_service.reading.cells import cell_kind, is_datum
+from lagsift_service.reading.delimiter import find_delimiter, has_data, split
+from lagsift_service.reading.layout import read_grid
+from lagsift_service.reading.table import Column, Reading, Text, parsing, require_size
+
+# A table has too few letters to tell code pages apart, so the less common ones must be asked for.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Spreadsheet errors, such as #N/A and #DIV/0!, are cells and not comments.
+_COMMENT = re.compile(rb"\n[ \t]*(?:#(?![A-Z/0]+[!?]|N/A|NV\b)|%|//)([^\n]*)")
+_SAMPLE_BYTES = 2**18
+_SAMPLE_LINES = 200
+
+
+def decode(body: bytes, reading: Reading) -> bytes:
+    """The text, in UTF-8."""
+    encoding = reading.options.encoding
+    match = from_bytes(
+        body,
+        cp_isolation=[encoding] if encoding else _ENCODINGS,
+        threshold=math.inf if encoding else 0.5,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise Refusal(
+            "unreadable",
+            "The file is not text in a known encoding, nor JSON, .npy, .xlsx or Parquet. "
+            "Save it as UTF-8, or set `encoding`, such as `cp1251` or `shift_jis`.",
+        )
+    if match.encoding == "cp1252" and not encoding:
+        reading.note("encoding", "The text is taken to be Windows-1252. See `encoding`.")
+    return str(match).lstrip("\N{BYTE ORDER MARK}").encode(errors="replace")
+
+
+def read_text(text: bytes, reading: Reading) -> list[Column]:
+    options = reading.options
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = text.rstrip(b"\n\0\x1a")
+    if b"\0" in text:
+        raise Refusal("unreadable", "The file is binary. Send text, JSON, .npy, .xlsx or Parquet.")
+    require_size(text.count(b"\n"), 1)
+    if options.skip_rows:
+        text = b"".join(text.split(b"\n", options.skip_rows)[options.skip_rows :])
+    text, comments = _without_comments(text)
+    delimiter, width = find_delimiter(_sample(text), options)
+    if delimiter == " ":
+        text = _single_spaced(text)
+    elif b' "' in text[:_SAMPLE_BYTES]:
+        text = text.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
+    if b"\n" not in text and options.wide is not False:
+        text, width = text.replace(delimiter.encode(), b"\n"), 1  # One line is one column.
+    require_size(text.count(b"\n") + 1, width)
+    grid = _grid(text + b"\n", delimiter, width, reading)
+    remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
+    return read_grid(grid, reading, remarks, commas_likely=delimiter == ";")
+
+
+def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
+    """The text without its comment lines, and the last few of those at the top."""
+    if not any(mark in text for mark in (b"#", b"%", b"//")):
+        return text, []
+    text = b"\n" + text
+    top = re.match(rb"(?:\n[ \t]*(?:[#%/][^\n]*)?(?=\n))*+", text)
+    comments = _COMMENT.findall(top[0] if top else b"")[-3:]
+    return _COMMENT.sub(b"", text)[1:], [comment.decode() for comment in comments]
+
+
+def _sample(text: bytes) -> list[str]:
+    """Lines from the top, of which rows of empty cells say nothing."""
+    lines = text.lstrip(b"\n")[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")
+    return [line for line in lines if line.strip(" \t,;|")][:_SAMPLE_LINES]
+
+
+def _single_spaced(text: bytes) -> bytes:
+    letters = np.frombuffer(b"\n" + text.replace(b"\t", b" "), np.uint8)
+    spare = (letters[1:] == ord(" ")) & (letters[:-1] <= ord(" "))
+    return bytes(letters[1:][~spare]).replace(b" \n", b"\n").rstrip(b" ")
+
+
+def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Text]:
+    """Columns of cells. Arrow reads the rows of the usual width; the others are fitted to it."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = list(map(str, range(width)))
+    with parsing("text table", "Check its quotation marks, or set `delimiter`."):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(text)),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+        rows = {place: split(line, delimiter) for place, line in ragged.items()}
+    grid = [column.combine_chunks() for column in table.columns]
+    if b'"' in text and len(table) + len(ragged) < text.count(b"\n"):
+        _require_closed_quotes([*grid, pa.array(ragged.values(), pa.string())])
+    grid = [pc.utf8_trim_whitespace(cells) for cells in grid]
+    if not rows:
+        return grid
+    usual = np.delete(np.arange(len(table) + len(rows)), list(rows))
+    fit = _fit_spaced if delimiter == " " else _fit_delimited
+    fitted = fit(rows, grid, usual, reading)
+    width = max(width, *map(len, fitted))
+    require_size(len(usual) + len(rows), width)
+    grid += [pa.repeat("", len(usual))] * (width - len(grid))
+    order = np.argsort(np.concatenate([usual, list(rows)]), kind="stable")
+    return [
+        pa.concat_arrays([cells, pa.array(["".join(row[n : n + 1]) for row in fitted])]).take(order)
+        for n, cells in enumerate(grid)
+    ]
+
+
+def _require_closed_quotes(grid: list[Text]) -> None:
+    """A stray quotation mark makes one cell of the rows after it, which would be lost unseen."""
+    for cells in grid:
+        swallowed = cells.filter(pc.match_substring_regex(cells, r"\n[-+\d][^\pL\n]*(\n|$)"))
+        if len(swallowed):
+            raise Refusal(
+                "unclosed_quote",
+                f"A quotation mark near {swallowed[0].as_py()[:40]!r} is not closed on its line, "
+                "so the rows after it run together. Remove it or close it.",
+            )
+
+
+def _fit_delimited(
+    rows: dict[int, list[str]], grid: list[Text], usual: Ints, reading: Reading
+) -> list[list[str]]:
+    """Short rows end in blanks. More numbers than names means that a delimiter split a number."""
+    first = _first_full_row(grid)
+    top = usual[first] if len(usual) else 0
+    names = rows.get(top - 1, [""] * len(grid))
+    if has_data(names) or len(names) < 2 or reading.options.header is False:
+        names = [""] * len(grid)
+    sample = [cells[first].as_py() for cells in grid if len(cells)]
+    if len(names) == len(grid) - 1 and sample[:1] == ["1"]:
+        names.insert(0, "")  # R writes no name for its row numbers.
+    for place, row in [(top, sample), *rows.items()]:
+        if place >= top and is_datum("".join(row[:1])) and has_data(row[len(names) :]):
+            raise _uneven(row, len(names))
+    return [row[: max(len(names), len(grid))] for row in rows.values()]
+
+
+def _fit_spaced(
+    rows: dict[int, list[str]], grid: list[Text], usual: Ints, reading: Reading
+) -> list[list[str]]:
+    """Spaces do not show which cell a short row lacks, so one amid the data is refused."""
+    width, first = len(grid), _first_full_row(grid)
+    top, bottom = (usual[first], usual[-1]) if len(usual) else (0, 0)
+    sample = [cells[first].as_py() for cells in grid if len(cells)]
+    kinds = list(map(cell_kind, sample))
+
+    def fit(place: int, row: list[str]) -> list[str]:
+        if place == top - 1 and len(row) == width - 1 and not has_data(row):
+            if kinds[:2] == ["date", "clock"]:
+                return [row[0], "", *row[1:]]
+            if sample[0] == "1" and sample[1:2] != ["1"]:
+                return ["", *row]
+        if place < top or 2 * sum(cell_kind(cell) == "text" for cell in row[:width]) >= len(row):
+            return [f"[{' '.join(row)}]"]
+        if len(row) > width and not has_data(row[width:]):
+            return row[:width]
+        if len(row) < width and ("number" not in map(cell_kind, row) or place > bottom):
+            return row if len(row) > 1 or place < bottom else [f"[{row[0]}]"]
+        raise _uneven(row, width)
+
+    return [fit(place, row) for place, row in rows.items()]
+
+
+def _first_full_row(grid: list[Text]) -> int:
+    head = zip(*(cells[:_SAMPLE_LINES].to_pylist() for cells in grid[:20]), strict=True)
+    return next((place for place, row in enumerate(head) if has_data(list(row))), 0)
+
+
+def _uneven(row: list[str], width: int) -> Refusal:
+    return Refusal(
+        "uneven_rows",
+        f"The row {' | '.join(row)[:100]!r} has {len(row)} cells where the table has {width} "
+        "columns, so its values cannot be placed. Write NA for a missing value and put quotes "
+        "round a cell that holds the delimiter, or set `delimiter`, `skip_rows` or `header`.",
+    )
