@@ -18,6 +18,11 @@ class Term(NamedTuple):
         return Term(self.column, self.offset + steps)
 
 
+def newest_first(terms: Iterable[Term]) -> list[Term]:
+    """An order that shifting all the terms leaves as it is."""
+    return sorted(terms, key=lambda term: (-term.offset, term.column))
+
+
 def terms_of(embedding: Embedding) -> list[Term]:
     return [Term(column, offset) for column, offsets in embedding.items() for offset in offsets]
 

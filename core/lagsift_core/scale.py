@@ -38,7 +38,8 @@ class Scale:
 
     def clipped(self, column: Floats) -> Floats:
         """Standardised, with far outliers pulled in, for sums that no one row may dominate."""
-        return (column - self.centre).clip(-self.reach, self.reach) / self.spread
+        clipped: Floats = (column - self.centre).clip(-self.reach, self.reach)
+        return clipped / self.spread
 
 
 def rounding_step(column: Floats, spread: float) -> float | None:

@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import Field
 
-from lagsift.schemas.base import MAX_OFFSET, NOT_BOOLEAN, Count, Note, Request, Response
+from lagsift.schemas.base import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note, Request, Response
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_HISTORY = 500
+MAX_INPUTS = 100
 
 
 class BaseSpec(Request):
@@ -32,12 +35,39 @@ class TargetSpec(BaseSpec):
     """How many steps after offset 0 the target lies."""
 
 
+class HistorySpec(TargetSpec):
+    """A question about the latest values of the target and of other columns."""
+
+    inputs: list[str] = Field(default_factory=list, max_length=MAX_INPUTS)
+    """Other columns to draw terms from."""
+    history: Annotated[int, Field(ge=1, le=MAX_HISTORY), NOT_BOOLEAN] | None = None
+    """How many offsets of each column are candidates: 0 to 1 - history. By default 10, or fewer
+    for a short series."""
+
+
+class SearchSpec(HistorySpec):
+    """A search among the subsets of some candidate terms."""
+
+    candidates: Embedding | None = None
+    """The terms to choose from, instead of `history`."""
+    max_terms: Count | None = None
+    """The most terms that an answer may have."""
+
+
 class BaseSettings(Response):
     """A spec with each default as resolved."""
 
     theiler: int
     pairs: Literal["all"] = "all"
     seed: int
+
+
+class HistorySettings(BaseSettings):
+    target: str
+    lead: int
+    inputs: list[str]
+    history: int
+    candidates: Embedding
 
 
 class BaseResult(Response):

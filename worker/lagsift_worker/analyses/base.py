@@ -1,26 +1,15 @@
 """What an analysis is: parts that run on their own, and a merge of what they find."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from lagsift.schemas.analysis import BaseResult
 from lagsift_core.plans.base import Plan, SettingsT
 from lagsift_core.series import Series
+from lagsift_worker.chunks import ChunkMap as ChunkMap
 
-T = TypeVar("T")
-U = TypeVar("U")
 PartT = TypeVar("PartT")
 FindingT = TypeVar("FindingT")
-
-
-class ChunkMap(Protocol):
-    """Like `map`, on the worker's threads; it reports progress and stops a canceled job.
-
-    A running kernel cannot be interrupted, so a chunk should take well under a second.
-    """
-
-    def __call__(self, function: Callable[[T], U], chunks: Sequence[T], /) -> Iterator[U]: ...
 
 
 class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
@@ -30,6 +19,9 @@ class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
         self.plan = plan
         self.settings = plan.settings
         self.series = series
+
+    def prepare(self, each: ChunkMap) -> None:
+        """Work out, once, what all the parts need."""
 
     @abstractmethod
     def parts(self) -> dict[PartT, float]:

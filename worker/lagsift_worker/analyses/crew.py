@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from lagsift.schemas.analysis import BaseResult
-from lagsift_worker.analyses.base import Analysis, T, U
+from lagsift_worker.analyses.base import Analysis
+from lagsift_worker.chunks import T, U
 
 
 class Stopped(Exception):
@@ -36,13 +37,16 @@ class Crew:
         self._stop.set()
 
     def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
-        self._costs = analysis.parts()
-        # The longest go first, so that no thread is left alone with one at the end.
-        longest_first = sorted(self._costs, key=self._costs.__getitem__, reverse=True)
         with self._chunks, ThreadPoolExecutor(self._threads) as pool:
-            futures = {part: pool.submit(self._part, analysis, part) for part in longest_first}
             try:
-                return analysis.merge([futures[part].result() for part in self._costs])
+                analysis.prepare(self._in_order)
+                costs = self._costs = analysis.parts()
+                # The longest go first, so that no thread is left alone with one at the end.
+                futures = {
+                    part: pool.submit(self._part, analysis, part)
+                    for part in sorted(costs, key=costs.__getitem__, reverse=True)
+                }
+                return analysis.merge([futures[part].result() for part in costs])
             finally:
                 self.stop()
 

@@ -1,0 +1,70 @@
+"""J*(ε), the best set of past values at each resolution (HK Eq. 29 and 30)."""
+
+import numpy as np
+
+from lagsift.schemas.optimal_embedding import (
+    OptimalEmbeddingResult,
+    OptimalEmbeddingRow,
+    OptimalEmbeddingSettings,
+    RunnerUp,
+)
+from lagsift_core.arrays import Floats, Ints
+from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_worker.analyses.memory import Memories
+from lagsift_worker.analyses.resolution import ResolutionAnalysis
+from lagsift_worker.chunks import ChunkMap
+from lagsift_worker.kernels.patterns import Matches
+
+_RUNNERS_UP = 3
+
+Finding = tuple[OptimalEmbeddingRow, list[RunnerUp]]
+
+
+class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Finding]):
+    def terms(self, each: ChunkMap) -> list[Term]:
+        return [Term(self.settings.target, self.settings.lead), *terms_of(self.settings.candidates)]
+
+    def read(self, epsilon: float, counts: Ints, matches: Matches, each: ChunkMap) -> Finding:
+        subsets = Memories.supported_subsets(counts)
+        memories = Memories(counts, subsets, searched=counts.size // 2)
+        if not memories.supported[0]:
+            return OptimalEmbeddingRow(epsilon=epsilon, embedding=None, pairs=int(counts[1])), []
+        criterion = memories.ignored + self.settings.balance * memories.redundancy_error
+        best, *others = self._ranking(subsets, criterion)
+        target, terms = self.counter.terms[:1], self.counter.terms_in(subsets[best])
+        row = OptimalEmbeddingRow(
+            epsilon=epsilon,
+            embedding=embedding_of(terms),
+            standard_error=self.standard_error.of(target, terms, counts, matches, each),
+            **memories.fields(best),
+        )
+        return row, [
+            RunnerUp(
+                epsilon=epsilon,
+                embedding=embedding_of(self.counter.terms_in(subsets[index])),
+                rank=rank,
+                excess=criterion[index] - criterion[best],
+                **memories.fields(index),
+            )
+            for rank, index in enumerate(others, start=2)
+        ]
+
+    def _ranking(self, subsets: Ints, criterion: Floats) -> list[int]:
+        """The best few. Ties go to the set whose oldest term is most recent, then the smaller."""
+        sizes = np.bitwise_count(subsets)
+        allowed = np.flatnonzero(sizes <= min(self.settings.max_terms or 64, 64))
+        last = min(_RUNNERS_UP, allowed.size - 1)
+        leaders = allowed[criterion[allowed] <= np.partition(criterion[allowed], last)[last]]
+        # The oldest term is the top bit. With the target's bit set, the empty set is the newest.
+        top_bit = np.log2(subsets[leaders] + 1).astype(np.int64)
+        age = np.array([-term.offset for term in self.counter.terms])[top_bit]
+        order = np.lexsort((sizes[leaders], age, criterion[leaders]))
+        return [int(index) for index in leaders[order[: last + 1]]]
+
+    def merge(self, findings: list[Finding]) -> OptimalEmbeddingResult:
+        return OptimalEmbeddingResult(
+            settings=self.settings,
+            notes=self.plan.notes,
+            rows=[row for row, _ in findings],
+            runners_up=[row for _, rows in findings for row in rows],
+        )

@@ -1,0 +1,51 @@
+"""For each row, how many partners match it: HK's w (Eq. 11), which error bars are made from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lagsift_core.arrays import Bools, Ints
+from lagsift_core.counting_cost import sweep_seconds
+from lagsift_core.rows import Term
+from lagsift_worker.chunks import ChunkMap, shares
+from lagsift_worker.kernels.patterns import Matches, Pairs, partners_showing
+from lagsift_worker.kernels.ranks import RankedColumns
+from lagsift_worker.kernels.sparse import SortedSteps
+
+
+def partner_counts(
+    columns: RankedColumns,
+    matches: Matches,
+    of: Sequence[Term],
+    given: Sequence[Term],
+    rows: Ints,
+    partners: Ints,
+    each: ChunkMap,
+) -> Ints:
+    """Two counts for each step: the partners that match it in `given`, and in `of` as well."""
+    shift = -given[0].offset if given else 0
+
+    def marked(steps: Ints) -> Bools:
+        marks = np.zeros(columns.length, dtype=np.bool_)
+        marks[steps - shift] = True
+        return marks
+
+    if given:
+        # Only partners that match in one given term need a visit.
+        own, others = (SortedSteps(columns, given[0].column, marked(s)) for s in (rows, partners))
+        pairs = own.pairs_with(others, matches)
+    else:
+        pairs = Pairs(rows, partners, np.zeros_like(rows), np.full_like(rows, partners.size))
+
+    terms = [term.shifted(shift) for term in (*given[1:], *of)]
+    stencil, lane = columns.stencil(terms, with_time=True)
+    wanted = np.array([2 ** len(given[1:]) - 1, 2 ** len(terms) - 1])
+    masks = wanted + 2 ** len(terms)  # The time bit must be clear.
+    counts = np.zeros((2, columns.length), dtype=np.int64)
+
+    def count_share(share: slice) -> None:
+        some = pairs.share(share)
+        counts[:, some.rows + shift] = partners_showing(matches, stencil, some, lane, masks, wanted)
+
+    list(each(count_share, shares(sweep_seconds(float(np.sum(pairs.stop - pairs.start)), 0))))
+    return counts

@@ -1,0 +1,185 @@
+"""Match patterns: for a pair of rows, one bit for each term, set where the pair matches.
+
+Values are replaced by ranks and epsilon by an interval of ranks around each value, so that a match
+is one unsigned subtraction and comparison on narrow lanes. A row is compared with a tile of
+partners at a time, in loops that the compiler turns into vector code.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lagsift_core.arrays import Floats, Ints
+from lagsift_worker.kernels.jit import inline, kernel
+
+Ranks = NDArray[np.uint32]
+Lanes = NDArray[Any]
+"""Of uint16 where ranks and patterns fit, else of uint32."""
+
+_TILE = 256
+_CACHE_LINE = 64
+
+
+class Matches(NamedTuple):
+    """The cells a and b of one column match when `low[a] <= rank[b] < low[a] + width[a]`."""
+
+    rank: Ranks
+    low: Ranks
+    width: Ranks
+
+
+class Pairs(NamedTuple):
+    """Row i is paired with `partners[start[i]:stop[i]]`. Neither bound falls as i grows."""
+
+    rows: Ints
+    partners: Ints
+    start: Ints
+    stop: Ints
+
+    def share(self, share: slice) -> "Pairs":
+        rows, start, stop = (np.ascontiguousarray(a[share]) for a in (self.rows, *self[2:]))
+        return Pairs(rows, self.partners, start, stop)
+
+
+@kernel
+def match_intervals(ordered: Floats, order: Ints, epsilon: float, low: Ranks, width: Ranks) -> None:
+    """For the value at each step `order[r]`, the ranks of the values less than epsilon away."""
+    first = end = 0
+    for rank, value in enumerate(ordered):
+        while first < rank and value - ordered[first] >= epsilon:
+            first += 1
+        end = max(end, rank + 1)
+        while end < ordered.size and ordered[end] - value < epsilon:
+            end += 1
+        low[order[rank]] = first
+        width[order[rank]] = end - first
+
+
+@kernel
+def pattern_histogram(matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes) -> Ints:
+    """How many pairs show each pattern. Bit t compares the cells at `stencil[t]` from each row."""
+    bins = 1 << stencil.size
+    # Increments of one bin wait for each other, so small histograms are kept in four copies.
+    copies = np.zeros((4 if stencil.size <= 16 else 1, bins + 80), dtype=np.uint32)
+    a, b, c, d = copies[0], copies[1 % len(copies)], copies[2 % len(copies)], copies[-1]
+    low, width, tile, patterns = _workspace(matches, stencil, pairs.rows, lane)
+    for first in range(pairs.start[0], pairs.stop[-1], _TILE):
+        for i in range(*_load_tile(tile, matches.rank, stencil, pairs, first)):
+            _match(tile, low, width, i, patterns)
+            begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, _TILE)
+            fours = (end - begin) >> 2
+            for four in range(fours):
+                # Unsigned indices spare the test for negative ones.
+                j = np.uint64(begin + 4 * four)
+                a[patterns[j]] += 1
+                b[patterns[j + np.uint64(1)]] += 1
+                c[patterns[j + np.uint64(2)]] += 1
+                d[patterns[j + np.uint64(3)]] += 1
+            for rest in range(begin + 4 * fours, end):
+                a[patterns[rest]] += 1
+    histogram = np.zeros(bins, dtype=np.int64)
+    for copy in copies:
+        for pattern in range(bins):
+            histogram[pattern] += copy[pattern]
+    return histogram
+
+
+@kernel
+def partners_showing(
+    matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes, masks: Ints, wanted: Ints
+) -> Ints:
+    """For each k and each row, how many partners have `pattern & masks[k] == wanted[k]`."""
+    counts = np.zeros((masks.size, pairs.rows.size), dtype=np.int64)
+    narrow = lane.dtype.type
+    low, width, tile, patterns = _workspace(matches, stencil, pairs.rows, lane)
+    place = np.arange(_TILE).astype(lane.dtype)
+    for first in range(pairs.start[0], pairs.stop[-1], _TILE):
+        for i in range(*_load_tile(tile, matches.rank, stencil, pairs, first)):
+            _match(tile, low, width, i, patterns)
+            begin = narrow(max(pairs.start[i] - first, 0))
+            size = narrow(min(pairs.stop[i] - first, _TILE) - begin)
+            for k in range(masks.size):
+                mask, pattern, found = narrow(masks[k]), narrow(wanted[k]), narrow(0)
+                for j in range(_TILE):
+                    hit = (narrow(patterns[j] & mask) == pattern) & (
+                        narrow(place[j] - begin) < size
+                    )
+                    found = narrow(found + narrow(hit))
+                counts[k, i] += found
+    return counts
+
+
+@kernel
+def superset_sums(histogram: Ints) -> None:
+    """In place: from pairs with exactly each pattern to pairs with at least its bits."""
+    for first in range(0, histogram.size - 3, 4):
+        # The two lowest bits, whose runs are too short for the vector loop below.
+        histogram[first + 2] += histogram[first + 3]
+        histogram[first] += histogram[first + 1] + histogram[first + 2]
+        histogram[first + 1] += histogram[first + 3]
+    bit = 4 if histogram.size >= 4 else 1
+    while bit < histogram.size:
+        for first in range(0, histogram.size, 2 * bit):
+            for j in range(np.uint64(first), np.uint64(first + bit)):
+                histogram[j] += histogram[j + np.uint64(bit)]
+        bit *= 2
+
+
+@kernel
+def _workspace(
+    matches: Matches, stencil: Ints, rows: Ints, lane: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The rows' intervals, a tile and its patterns.
+
+    Terms lie in fours, the top bit first. The spare ones have width 0 and never match.
+    """
+    terms = (stencil.size + 3) // 4 * 4
+    low = np.zeros((rows.size, terms), dtype=lane.dtype)
+    width = np.zeros((rows.size, terms), dtype=lane.dtype)
+    for i in range(rows.size):
+        for t in range(stencil.size):
+            cell = np.uint64(rows[i] + stencil[t])
+            low[i, -1 - t], width[i, -1 - t] = matches.low[cell], matches.width[cell]
+    # Vector loads that straddle cache lines take twice as long.
+    size = (terms + 1) * _TILE
+    memory = np.zeros(size + _CACHE_LINE, dtype=lane.dtype)
+    skip = (_CACHE_LINE - np.int64(memory.ctypes.data) % _CACHE_LINE) // lane.itemsize
+    block = memory[skip : skip + size].reshape(terms + 1, _TILE)
+    return low, width, block[:terms], block[terms]
+
+
+@kernel
+def _load_tile(
+    tile: Lanes, rank: Ranks, stencil: Ints, pairs: Pairs, first: int
+) -> tuple[int, int]:
+    """Gather the ranks of the partners from `first` on; return the range of rows that meet them."""
+    begin = int(np.searchsorted(pairs.stop, first, side="right"))
+    end = int(np.searchsorted(pairs.start, first + _TILE))
+    if begin < end:
+        partners = pairs.partners[first : first + _TILE]
+        for t in range(stencil.size):
+            for j in range(partners.size):
+                tile[-1 - t, j] = rank[np.uint64(partners[j] + stencil[t])]
+    return begin, end
+
+
+@inline
+def _match(tile: Lanes, low: Lanes, width: Lanes, i: int, patterns: Lanes) -> None:
+    """Row i against a tile. Every step is cast back, or Numba would widen the lanes to 64 bits."""
+    narrow = patterns.dtype.type
+    for j in range(_TILE):
+        patterns[j] = 0
+    for four in range(len(tile) // 4):
+        a = np.uint64(4 * four)
+        b, c, d = a + np.uint64(1), a + np.uint64(2), a + np.uint64(3)
+        low_a, low_b, low_c, low_d = low[i, a], low[i, b], low[i, c], low[i, d]
+        width_a, width_b, width_c, width_d = width[i, a], width[i, b], width[i, c], width[i, d]
+        for j in range(_TILE):
+            patterns[j] = narrow(
+                narrow(patterns[j] << 4)
+                | narrow(8 if narrow(tile[a, j] - low_a) < width_a else 0)
+                | narrow(4 if narrow(tile[b, j] - low_b) < width_b else 0)
+                | narrow(2 if narrow(tile[c, j] - low_c) < width_c else 0)
+                | narrow(1 if narrow(tile[d, j] - low_d) < width_d else 0)
+            )
