@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lagsift import systems
+from lagsift_worker.analyses.delay_curves import Curve
 from tests.delay_selection.support import analyse, codes, estimates, field, laser
 
 
@@ -74,3 +75,19 @@ def test_neither_end_of_a_range_passes_for_a_first_minimum(delays):
 
 def test_a_trend_has_no_autocorrelation_zero():
     assert analyse(np.arange(500.0)).best[0].autocorrelation_zero is None
+
+
+@pytest.mark.parametrize(
+    ("heights", "verdict", "first_minimum"),
+    [
+        ([1, 2, 3, 3.01, 3], "end_of_range", 0),
+        ([1, 2, 3, 3.01, 2], "maximum", 0),
+        ([3, 3.01, 3, 3, 3], "maximum", None),
+        ([3, 2, 2.01, 1, 2], "maximum", 3),
+    ],
+)
+def test_wiggles_within_error_are_neither_maxima_nor_minima(heights, verdict, first_minimum):
+    noise = np.random.default_rng(0).normal(scale=0.1, size=(5, 32))
+    sums = np.c_[heights] + noise - noise.mean(axis=1, keepdims=True)
+    curve = Curve(sums, counts=np.ones((5, 32)), chance_variance=1)
+    assert (curve.verdict(), curve.first_minimum()) == (verdict, first_minimum)

@@ -31,10 +31,11 @@ def _narrowed(gaps: Floats, spread: float) -> Floats:
     """The gaps between sorted values, in spreads, so that an outlier does not take up the grid.
 
     A gap wider than all the others together can shrink almost to their sum, and no two distances
-    change order. Where there are several far gaps, only the outliers' own neighbours can change.
+    change order. Several far gaps share that room; only the outliers' own neighbours can change.
     """
     ordinary = gaps[gaps < min(gaps.max(), _FAR_GAP * spread)]
-    narrowed: Floats = np.minimum(gaps, ordinary.sum() + 8 * spread) / spread
+    widest = max(ordinary.sum() / (gaps.size - ordinary.size), ordinary.max(initial=0)) + 8 * spread
+    narrowed: Floats = np.minimum(gaps, widest) / spread
     return narrowed
 
 
