@@ -14,6 +14,7 @@ from lagsift_core.series import Series
 from tests.delay_selection.support import analyse, codes, estimates, field
 
 NOISE = np.random.default_rng(0).standard_normal(3000)
+LONG = np.tile(NOISE, 400)
 
 
 def test_defaults():
@@ -65,7 +66,8 @@ def test_scattered_gaps_need_no_thinning():
         (np.where(np.arange(3000) % 2, NOISE, np.nan), {}, "too_few_rows", "0 rows"),
         (NOISE[:200], {"delays": [1], "theiler": 96}, "theiler_too_wide", "fewer than 4"),
         (NOISE, {"target": "y"}, "unknown_column", "'y'"),
-        (np.tile(NOISE, 400), {"dimensions": [100]}, "too_many_vectors", "1,200,000"),
+        (LONG, {"dimensions": range(1, 9), "delays": range(1, 701)}, "too_many_estimates", "5,000"),
+        (LONG, {"dimensions": [100]}, "too_many_vectors", "1,200,000"),
     ],
 )
 def test_refusals(values, spec, code, detail):

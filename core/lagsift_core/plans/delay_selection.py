@@ -25,6 +25,7 @@ _DEFAULT_DELAYS = range(1, 31)
 _LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a shorter series."
 _MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
 _MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
+_MOST_ESTIMATES = 5000
 _EVEN_ENOUGH = 0.8
 _SETUP_SECONDS = 3e-7  # For each step of the series.
 
@@ -109,6 +110,12 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
 
 
 def _require_room(series: Series, dimensions: list[int], delay_count: int) -> None:
+    if len(dimensions) * delay_count > _MOST_ESTIMATES:
+        raise Refusal(
+            "too_many_estimates",
+            f"{len(dimensions)} dimensions by {delay_count} delays are more than the "
+            f"{_MOST_ESTIMATES:,} estimates of one job. Ask for fewer, or split them among jobs.",
+        )
     values = series.length * (np.array(dimensions) + 1)
     if values.max() > _MOST_VALUES or values.sum() * delay_count > _MOST_VALUES_IN_ALL:
         raise Refusal(

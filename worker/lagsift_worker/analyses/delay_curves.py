@@ -16,7 +16,7 @@ class Curve:
 
     def __init__(self, sums: Floats, counts: Floats, chance_variance: float) -> None:
         """`sums` and `counts` are delays by blocks; `chance_variance` is that of a single row."""
-        rows = counts.sum(axis=1)
+        self.row_counts = rows = counts.sum(axis=1)
         self.values: Floats = sums.sum(axis=1) / rows
         # A row counts twice, in its own term and as a neighbour in others, and blocks see only
         # the first. Without the factor, errors are a quarter below the spread over realisations.

@@ -64,9 +64,8 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         vectors = embed(self._column, is_row, np.array(self._vectors.offsets(dimension, delay)))
         tree = build_tree(vectors.points, dimension)
         search = Search(tree, tree, self._excluded(is_row), self.settings.neighbors)
-        sums = partial(
-            information_sums, self._column, vectors, search, self._block_steps[dimension]
-        )
+        block_steps = self._block_steps[dimension]
+        sums = partial(information_sums, self._column, vectors, search, block_steps)
         # Runs of leaves, not interleaved ones: the next leaf finds most of its neighbours in cache.
         count = len(shares(_UNEVENNESS * self._seconds(vectors.steps.size, dimension)))
         runs = list(pairwise(len(tree.leaves) * run // count for run in range(count + 1)))
@@ -74,36 +73,33 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
 
     def merge(self, findings: list[Floats]) -> DelaySelectionResult:
         settings, zero = self.settings, self._autocorrelation_zero()
-        rows, best = [], []
+        rows, best, notes = [], [], list(self.plan.notes)
         by_dimension = np.reshape(findings, (-1, len(settings.delays), 3, BLOCKS)).swapaxes(1, 2)
         for dimension, (counts, *sums) in zip(settings.dimensions, by_dimension, strict=True):
             variances = _chance_variances(dimension, settings.neighbors)
             inputs, target = map(Curve, sums, (counts, counts), variances)
-            rows += [
-                DelayRow(
-                    dimension=dimension,
-                    delay=delay,
-                    input_information=inputs.values[point],
-                    target_information=target.values[point],
-                    input_error=inputs.errors[point],
-                    target_error=target.errors[point],
-                    input_chance_level=2 * inputs.chance_errors[point],
-                    target_chance_level=2 * target.chance_errors[point],
-                    row_count=row_count,
-                )
-                for point, (delay, row_count) in enumerate(
-                    zip(settings.delays, counts.sum(axis=1), strict=True)
-                )
-            ]
+            rows += self._rows(dimension, inputs, target)
             best.append(self._best(dimension, inputs, target, zero))
-        notes = self.plan.notes + [
-            Note(
-                code=row.verdict, message=f"At dimension {row.dimension}, {_NO_DELAY[row.verdict]}"
-            )
-            for row in best
-            if row.delay is None
-        ]
+            if (verdict := best[-1].verdict) in _NO_DELAY:
+                message = f"At dimension {dimension}, {_NO_DELAY[verdict]}"
+                notes.append(Note(code=verdict, message=message))
         return DelaySelectionResult(settings=settings, notes=notes, rows=rows, best=best)
+
+    def _rows(self, dimension: int, inputs: Curve, target: Curve) -> list[DelayRow]:
+        return [
+            DelayRow(
+                dimension=dimension,
+                delay=delay,
+                input_information=inputs.values[point],
+                target_information=target.values[point],
+                input_error=inputs.errors[point],
+                target_error=target.errors[point],
+                input_chance_level=2 * inputs.chance_errors[point],
+                target_chance_level=2 * target.chance_errors[point],
+                row_count=target.row_counts[point],
+            )
+            for point, delay in enumerate(self.settings.delays)
+        ]
 
     def _excluded(self, is_row: Bools) -> Ints:
         """The steps that are too close to each row, as a range of rows."""
@@ -137,7 +133,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
 def _chance_variances(dimension: int, neighbors: int) -> tuple[float, float]:
     """The variances of Eq. 3 and Eq. 4 on independent data, times the number of rows.
 
-    No closed form is known. These lie on or above simulations, which barely depend on how the
-    values are distributed.
+    No closed form is known. These follow the upper edge of simulations, which barely depend on
+    how the values are distributed.
     """
     return dimension / neighbors + dimension**2 / 150, (1 + 3 / (dimension + 1)) / neighbors

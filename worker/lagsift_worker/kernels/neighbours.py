@@ -155,6 +155,7 @@ def _count_passed(search: Search, home: int, trail: _Trail, depth: int, radius: 
     library, pending = search.library, trail.passed
     tile, query = scratch(WIDTH), scratch(library.leaves.shape[1])
     first, end = _load_queries(search, home, query, trail.lanes)
+    # Smaller nodes are quicker to open than to clear of their excluded rows.
     large = 4 * WIDTH + total(end - first) // WIDTH
     inside = repeat(0)
     while depth:
@@ -163,13 +164,12 @@ def _count_passed(search: Search, home: int, trail: _Trail, depth: int, radius: 
         touched = _box_gap(query, library.boxes, node, 0, library.searched) < radius
         if not total(touched):
             continue
-        if library.splits[node] < 0:
+        size = library.spans[node, 1] - library.spans[node, 0]
+        if size <= WIDTH:
             _measure(tile, query, first, end, library, np.uint32(~library.splits[node]))
             for point in range(WIDTH):
                 inside = inside + (tile[point] < radius)
-        elif library.spans[node, 1] - library.spans[node, 0] < large or total(
-            touched & (radius <= _box_reach(query, library, node))
-        ):
+        elif size < large or total(touched & (radius <= _box_reach(query, library, node))):
             pending[depth], pending[depth + 1] = 2 * node, 2 * node + 1
             depth += 2
         else:
