@@ -1,4 +1,4 @@
-"""The one way in which input is turned down."""
+"""The errors that are the user's to mend."""
 
 
 class Refusal(Exception):
@@ -11,3 +11,7 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return self.detail
+
+
+class SetupError(Exception):
+    """A command cannot run as things are set up. The message says what to change."""

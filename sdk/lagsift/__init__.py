@@ -1,1 +1,39 @@
 """lagsift: which past values of a time series matter."""
+
+from lagsift.client import Client
+from lagsift.errors import (
+    APIError,
+    ConnectionFailed,
+    JobCanceled,
+    JobFailed,
+    JobTimeout,
+    LagsiftError,
+    NoResult,
+    NotFound,
+    Refused,
+)
+from lagsift.job import Job
+from lagsift.schemas.delay_selection import DelaySelection
+from lagsift.schemas.entropy import Entropy
+from lagsift.schemas.markov_order import MarkovOrder
+from lagsift.schemas.optimal_embedding import OptimalEmbedding
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "APIError",
+    "Client",
+    "ConnectionFailed",
+    "DelaySelection",
+    "Entropy",
+    "Job",
+    "JobCanceled",
+    "JobFailed",
+    "JobTimeout",
+    "LagsiftError",
+    "MarkovOrder",
+    "NoResult",
+    "NotFound",
+    "OptimalEmbedding",
+    "Refused",
+]

@@ -1,0 +1,34 @@
+# Needs Python 3.11 or later. Everything else goes into .tools and .venv, from uv.lock.
+PYTHON ?= python3
+UV := .tools/bin/uv
+SYNC := $(UV) sync --quiet --frozen --inexact --python $(PYTHON)
+BIN := .venv/bin
+
+.PHONY: demo install dev lint test openapi
+
+demo: install
+	@$(BIN)/python examples/series.py | $(BIN)/lagsift analyze -
+
+install: $(UV)
+	@echo "Installing lagsift into .venv" >&2
+	@$(SYNC) --extra server --no-default-groups
+
+dev: $(UV)
+	$(SYNC) --all-extras
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+openapi: dev
+	$(BIN)/python -m lagsift_service.app > openapi/openapi.json
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lagsift needs Python 3.11 or later: make PYTHON=/path/to/python")'
+	@$(PYTHON) -m venv .tools
+	@.tools/bin/pip install --quiet --quiet uv==0.14.0

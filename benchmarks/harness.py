@@ -1,0 +1,60 @@
+"""What the benchmarks share: the real stack, timing, and tables."""
+
+import os
+import platform
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from lagsift import Client
+from lagsift_cli.stack import Stack, running_stack
+from lagsift_core.settings import Settings
+from lagsift_service.listener import listen
+
+
+@contextmanager
+def servers(threads: int = 2) -> Iterator[Stack]:
+    """Redis, the API and one warm worker, as `lagsift serve` runs them: every write is synced."""
+    environment = {"LAGSIFT_LOG_LEVEL": "WARNING", "LAGSIFT_API_KEYS": ""}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_stack(
+            listen(Settings(), "127.0.0.1", 0),
+            data_dir=Path(folder),
+            threads=threads,
+            environment=environment,
+        ) as running,
+    ):
+        running.wait_until_ready()
+        yield running
+
+
+@contextmanager
+def stack(threads: int = 2) -> Iterator[Client]:
+    with servers(threads) as running, Client(running.url) as client:
+        yield client
+
+
+def median_seconds(action: Callable[[], object], repeats: int = 5) -> float:
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
+def print_machine() -> None:
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+
+
+def print_row(cells: Sequence[object], header: bool = False) -> None:
+    """One line of a Markdown table."""
+    if header:
+        print()
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    if header:
+        print("|", " | ".join("---" for _ in cells), "|")

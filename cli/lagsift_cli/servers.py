@@ -1,0 +1,73 @@
+"""The commands `serve`, `api` and `worker`."""
+
+import logging
+import socket
+import sys
+import time
+from argparse import Namespace
+from contextlib import suppress
+
+import platformdirs
+from pydantic import ValidationError
+
+from lagsift_cli.stack import available_cores, running_stack
+from lagsift_core.errors import SetupError
+from lagsift_core.settings import Settings
+from lagsift_service.listener import listen, url_of
+
+
+def serve(arguments: Namespace) -> int:
+    settings = _settings()
+    data_dir = (arguments.data_dir or platformdirs.user_data_path("lagsift")).resolve()
+    stack_here = running_stack(
+        listen(settings, arguments.host, arguments.port),
+        data_dir=data_dir,
+        redis_url=settings.redis,
+        workers=arguments.workers,
+    )
+    with suppress(KeyboardInterrupt), stack_here as stack:
+        stack.wait_until_ready()
+        kept = "in your Redis" if settings.redis else f"in {data_dir}"
+        print(f"lagsift is ready at {stack.url} (try {stack.url}/docs). Data is kept {kept}.")
+        sys.stdout.flush()
+        while True:
+            time.sleep(0.5)
+            stack.supervisor.revive()
+    return 0
+
+
+def api(arguments: Namespace) -> int:
+    settings = _settings(needs_redis=True)
+    if arguments.fd is None:
+        listener = listen(settings, arguments.host, arguments.port)
+        logging.getLogger(__name__).info("Listening at %s", url_of(listener))
+    else:
+        listener = socket.socket(fileno=arguments.fd)
+    from lagsift_service.main import run_api
+
+    with suppress(KeyboardInterrupt):
+        return run_api(settings, listener)
+    return 0
+
+
+def worker(arguments: Namespace) -> int:
+    settings = _settings(needs_redis=True)
+    from lagsift_worker.main import run_worker
+
+    with suppress(KeyboardInterrupt):
+        return run_worker(settings, arguments.threads or available_cores())
+    return 0
+
+
+def _settings(needs_redis: bool = False) -> Settings:
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SetupError(f"LAGSIFT_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+    if needs_redis and not settings.redis:
+        raise SetupError("Set LAGSIFT_REDIS_URL, or run everything with `lagsift serve`.")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
+    for package in "lagsift_cli", "lagsift_service", "lagsift_worker":
+        logging.getLogger(package).setLevel(settings.log_level)
+    return settings

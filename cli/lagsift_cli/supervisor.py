@@ -1,0 +1,90 @@
+"""Keeps child processes running, and sees that none outlives this one."""
+
+import logging
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from lagsift_core.errors import SetupError
+
+log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 10
+_SOUND_AFTER_SECONDS = 20
+_MOST_QUICK_DEATHS = 5
+
+# Leads the children's process group, and ends it when its input closes: that is, when the
+# supervisor is gone, even by kill -9.
+_WATCHDOG = "trap '' TERM; read _; kill -TERM 0; sleep 3; kill -KILL 0"
+
+
+class Child:
+    def __init__(self, name: str, command: Sequence[str], **options: Any) -> None:
+        self.name, self._command, self._options = name, command, options
+        self._quick_deaths = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, **self._options)
+
+    def restart(self) -> None:
+        quick = time.monotonic() - self._started < _SOUND_AFTER_SECONDS
+        self._quick_deaths = self._quick_deaths + 1 if quick else 0
+        if self._quick_deaths >= _MOST_QUICK_DEATHS:
+            raise SetupError(f"The {self.name} process keeps stopping. Its log says why.")
+        log.warning(
+            "The %s process ended with %s; starting another.", self.name, self.process.poll()
+        )
+        self._start()
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.children: list[Child] = []
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG], stdin=subprocess.PIPE, process_group=0
+        )
+
+    def start(
+        self,
+        name: str,
+        command: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        descriptors: Sequence[int] = (),
+    ) -> None:
+        self.children.append(
+            Child(
+                name,
+                command,
+                env={**os.environ, **(environment or {})},
+                pass_fds=descriptors,
+                # Standard output belongs to the command's own answer.
+                stdout=2,
+                process_group=self._watchdog.pid,
+            )
+        )
+
+    def revive(self) -> None:
+        for child in self.children:
+            if child.process.poll() is not None:
+                child.restart()
+
+    def stop(self, names: Sequence[str]) -> None:
+        """Ask these children to stop, and give them time to."""
+        processes = [child.process for child in self.children if child.name in names]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
+
+    def close(self) -> None:
+        with self._watchdog:
+            os.killpg(self._watchdog.pid, signal.SIGKILL)
+        for child in self.children:
+            child.process.wait()

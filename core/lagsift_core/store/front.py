@@ -1,0 +1,159 @@
+"""The service's side of the store."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, NoReturn, cast
+
+from redis.asyncio import BlockingConnectionPool, Redis
+
+from lagsift.schemas.analysis import BaseSpec
+from lagsift.schemas.jobs import JobError, JobInfo, JobPage
+from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import Plan
+from lagsift_core.queue import QUEUE
+from lagsift_core.settings import Settings
+from lagsift_core.store.records import key, operations
+
+_WORKER_LOST = JobError(
+    code="worker_lost",
+    detail="Three workers in turn died or fell silent on this job. The usual cause is too little "
+    "memory: ask for less, or give the workers more.",
+)
+
+
+@dataclass(frozen=True)
+class Once:
+    """An idempotency key, and a digest of the request that came with it."""
+
+    key: str
+    fingerprint: str
+
+
+class Store:
+    """What concerns all owners."""
+
+    def __init__(self, settings: Settings) -> None:
+        # Past its 100 connections, this pool makes a request wait where the default fails it.
+        pool = BlockingConnectionPool.from_url(
+            settings.redis, max_connections=100, socket_timeout=30
+        )
+        self.redis = Redis.from_pool(pool)
+        self.call = operations(self.redis, settings)
+        self.retention = timedelta(seconds=settings.retention_seconds)
+
+    async def count_workers(self) -> int:
+        return int(await self.call("count_workers"))
+
+    async def reap(self) -> list[str]:
+        """Requeue or fail the jobs that were lost, and return those that need a new message."""
+        refs = await self.call("reap", QUEUE, _WORKER_LOST.model_dump_json())
+        return [ref.decode() for ref in refs]
+
+
+class Account:
+    """One owner's series and jobs."""
+
+    def __init__(self, store: Store, owner: str) -> None:
+        self._store, self._call, self._owner = store, store.call, owner
+
+    def ref(self, id: str) -> str:
+        return f"{self._owner}:{id}"
+
+    def new_series(self) -> tuple[str, datetime]:
+        """The id and the expiry of a series that is about to be stored."""
+        return _new_id("series"), datetime.now(UTC) + self._store.retention
+
+    async def put_series(self, id: str, info: str, data: bytes) -> None:
+        await self._call("put_series", self.ref(id), info, data)
+
+    async def series_info(self, id: str) -> bytes:
+        return await self._field("series", id, "info") or _missing("series", id)
+
+    async def series_data(self, id: str) -> bytes:
+        await self.series_info(id)
+        return await self._field("values", id, "data") or _missing("series", id)
+
+    async def delete_series(self, id: str) -> None:
+        if not await self._call("delete_series", self.ref(id)):
+            _missing("series", id)
+
+    async def repeated(self, once: Once) -> JobInfo | None:
+        """The job that this idempotency key has made already, if any."""
+        shown = await self._call("repeated", self.ref(once.key))
+        return _job(shown, once) if shown else None
+
+    async def submit(
+        self, spec: BaseSpec, plan: Plan[Any], series: str | bytes, once: Once | None
+    ) -> JobInfo:
+        """`series` is the id of a stored one, or the data of one that only this job uses."""
+        id = _new_id("job")
+        fields = {
+            "id": id,
+            "kind": spec.kind,
+            "analysis": spec.model_dump_json(exclude_unset=True),
+            "plan": plan.model_dump_json(),
+            "fingerprint": once.fingerprint if once else "",
+        }
+        values_id, data = (series, b"") if isinstance(series, str) else (id, series)
+        if not data:
+            fields["series_id"] = values_id
+        shown = await self._call(
+            "submit",
+            self.ref(id),
+            self.ref(values_id),
+            data,
+            self.ref(once.key) if once else "",
+            *(item for pair in fields.items() for item in pair),
+        )
+        return _job(shown or _missing("series", values_id), once)
+
+    async def job(self, id: str) -> JobInfo:
+        return _job(await self._call("show", self.ref(id)) or _missing("job", id))
+
+    async def result(self, id: str) -> bytes:
+        return await self._field("job", id, "result") or _missing("job", id)
+
+    async def jobs(self, cursor: str | None, limit: int) -> JobPage:
+        found = await self._call("list", self._owner, cursor or "+inf", limit + 1)
+        return JobPage(
+            jobs=[_job(shown) for shown, _ in found[:limit]],
+            next_cursor=found[limit - 1][1].decode() if len(found) > limit else None,
+        )
+
+    async def cancel(self, id: str) -> JobInfo:
+        return _job(await self._call("cancel", self.ref(id)) or _missing("job", id))
+
+    async def delete_job(self, id: str) -> None:
+        if not await self._call("delete", self.ref(id)):
+            _missing("job", id)
+
+    async def _field(self, kind: str, id: str, name: str) -> bytes | None:
+        return cast(bytes | None, await self._store.redis.hget(key(kind, self.ref(id)), name))
+
+
+def _new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(12)}"
+
+
+def _missing(kind: str, id: str) -> NoReturn:
+    raise Refusal(
+        "not_found",
+        f"There is no {kind} {id[:80]!r}. It may have expired or been deleted; check the id, or "
+        "send it again.",
+    )
+
+
+def _job(shown: bytes, once: Once | None = None) -> JobInfo:
+    fields = json.loads(shown)
+    del fields["format"]
+    fingerprint = fields.pop("fingerprint")
+    if once and fingerprint != once.fingerprint:
+        raise Refusal(
+            "idempotency_key_reused",
+            "This Idempotency-Key came with a different request before. Use a new key for each.",
+        )
+    for name in fields.keys() & {"analysis", "error"}:
+        fields[name] = json.loads(fields[name])
+    return JobInfo.model_validate(fields)

@@ -1,0 +1,22 @@
+"""The table of analyses."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from lagsift.schemas.analysis import BaseResult, BaseSpec
+from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionResult
+from lagsift.schemas.entropy import Entropy, EntropyResult
+from lagsift.schemas.markov_order import MarkovOrder, MarkovOrderResult
+from lagsift.schemas.optimal_embedding import OptimalEmbedding, OptimalEmbeddingResult
+
+_Spec = OptimalEmbedding | MarkovOrder | Entropy | DelaySelection
+_Result = OptimalEmbeddingResult | MarkovOrderResult | EntropyResult | DelaySelectionResult
+
+AnySpec = Annotated[_Spec, Field(discriminator="kind")]
+AnyResult = Annotated[_Result, Field(discriminator="kind")]
+
+SPECS: dict[str, type[BaseSpec]] = {s.model_fields["kind"].default: s for s in get_args(_Spec)}
+RESULTS: dict[str, type[BaseResult]] = {
+    r.model_fields["kind"].default: r for r in get_args(_Result)
+}

@@ -1,0 +1,50 @@
+"""The work of accepting a series or a job, which must not hold up other requests."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar, TypeVarTuple
+
+from anyio import BrokenWorkerProcess, to_process, to_thread
+from pydantic import ValidationError
+
+from lagsift.schemas.analysis import BaseSpec
+from lagsift.schemas.jobs import JobRequest
+from lagsift.schemas.series import ReadOptions
+from lagsift_core.errors import Refusal
+from lagsift_service.problems import invalid
+from lagsift_service.reading import inline_series, read_series
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_LARGE_BODY = 2**21
+
+
+async def aside(parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments: *Arguments) -> T:
+    """Parsing holds the GIL, so a large body goes to another process."""
+    if len(body) < _LARGE_BODY:
+        return await to_thread.run_sync(parse, body, *arguments)
+    try:
+        return await to_process.run_sync(parse, body, *arguments)
+    except (BrokenWorkerProcess, MemoryError):
+        raise Refusal(
+            "too_large", "There was not enough memory to read this. Send fewer rows or columns."
+        ) from None
+
+
+def parse_series(
+    body: bytes, options: ReadOptions, id: str, expires_at: datetime
+) -> tuple[str, bytes]:
+    """The description as JSON, and the data to store."""
+    series = read_series(body, options)
+    return series.describe(id, expires_at).model_dump_json(), series.to_bytes()
+
+
+def parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
+    """The spec, and the id of a stored series or the data of an inline one."""
+    try:
+        request = JobRequest.model_validate_json(body)
+    except ValidationError as error:
+        raise invalid(error.errors(include_input=False)) from None
+    series = request.series
+    return request.analysis, series if isinstance(series, str) else inline_series(series).to_bytes()

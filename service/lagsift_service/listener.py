@@ -1,0 +1,26 @@
+"""Opens the API's socket, where that is safe."""
+
+import socket
+
+from lagsift_core.errors import SetupError
+from lagsift_core.settings import Settings
+from lagsift_service.access import is_loopback
+
+
+def listen(settings: Settings, host: str, port: int) -> socket.socket:
+    if not settings.keys and not is_loopback(host):
+        raise SetupError(
+            f"Anyone who can reach {host} could read your series. Set LAGSIFT_API_KEYS first."
+        )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise SetupError(
+            f"Cannot listen on {host} port {port}: {error}. Choose another with --host or --port."
+        ) from None
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

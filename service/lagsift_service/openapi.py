@@ -1,0 +1,59 @@
+"""What FastAPI cannot see for itself: the bodies that routes parse, and examples to try."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
+
+from lagsift.schemas.jobs import JobRequest, Problem
+from lagsift.schemas.kinds import SPECS
+from lagsift.systems import autoregressive
+
+_REFERENCE = "#/components/schemas/{model}"
+_VALUES = autoregressive(300, {0: 0.45, -2: 0.45}).round(2).tolist()
+_EXAMPLE_FIELDS: dict[str, dict[str, Any]] = {
+    "entropy": {"of": {"x": [1]}, "given": {"x": [-2, 0]}},
+}
+
+
+def _json_body(model: str, examples: dict[str, Any]) -> dict[str, Any]:
+    schema = {"$ref": _REFERENCE.format(model=model)}
+    return {"schema": schema, "examples": {name: {"value": v} for name, v in examples.items()}}
+
+
+def _request_body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
+
+
+_SERIES_EXAMPLES = {
+    "one column": {"values": _VALUES},
+    "columns, times and a gap": {
+        "columns": {"load": [5.1, 4.9, None, 5.6], "temperature": [3, 4, 4, 1]},
+        "time": ["2026-01-01", "2026-01-02", "2026-01-03", "2026-01-04"],
+    },
+}
+SERIES_BODY = _request_body(
+    {
+        "application/json": _json_body("InlineSeries", _SERIES_EXAMPLES),
+        "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    }
+)
+
+_JOB_EXAMPLES = {
+    kind: {
+        "analysis": {"kind": kind, **_EXAMPLE_FIELDS.get(kind, {})},
+        "series": {"values": _VALUES},
+    }
+    for kind in SPECS
+}
+JOB_BODY = _request_body({"application/json": _json_body("JobRequest", _JOB_EXAMPLES)})
+
+
+class DocumentedApp(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema is None:
+            _, extra = models_json_schema(
+                [(JobRequest, "validation"), (Problem, "serialization")], ref_template=_REFERENCE
+            )
+            super().openapi()["components"]["schemas"].update(extra["$defs"])
+        return super().openapi()

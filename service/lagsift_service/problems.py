@@ -1,0 +1,85 @@
+"""Every error leaves the service as RFC 9457 problem+json."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from redis import RedisError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from lagsift.schemas.jobs import Problem
+from lagsift_core.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    "unauthorized": 401,
+    "foreign_caller": 403,
+    "not_found": 404,
+    "no_result": 409,
+    "too_large": 413,
+    "unavailable": 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+_ERRORS_SHOWN = 5
+_REWORDED = {
+    "extra_forbidden": "Unknown field. Remove it, or check its spelling against /docs",
+    "finite_number": "Infinity and NaN are not allowed. Use null for a missing value",
+    "union_tag_not_found": 'Add `kind`, such as "optimal_embedding"',
+}
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    # Escaping to ASCII keeps even a lone surrogate in the user's text from failing here.
+    text = json.dumps(body | {"code": code, "detail": detail})
+    return Response(text, status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def invalid(errors: Iterable[Mapping[str, Any]]) -> Refusal:
+    """pydantic's errors as one sentence each, without the input that it would echo."""
+    sentences = []
+    for error in list(errors)[:_ERRORS_SHOWN]:
+        path = [str(part)[:80] for part in error["loc"] if not str(part).endswith((">", "]"))]
+        message = _REWORDED.get(error["type"], error["msg"].removeprefix("Value error, ")[:400])
+        sentences.append(f"{'.'.join(path) or 'body'}: {message}.")
+    return Refusal("invalid_request", " ".join(sentences))
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that can answer with these errors."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": f"#/components/schemas/{Problem.__name__}"}}}
+    return {s: {"description": HTTPStatus(s).phrase, "content": content} for s in statuses}
+
+
+def install(app: FastAPI) -> None:
+    for kind in Refusal, RequestValidationError, HTTPException, RedisError, ClientDisconnect:
+        app.add_exception_handler(kind, _answer)
+    app.add_exception_handler(Exception, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = invalid(error.errors())
+    match error:
+        case Refusal():
+            return problem(_STATUSES.get(error.code, 422), error.code, error.detail)
+        case HTTPException():
+            code = HTTPStatus(error.status_code).name.lower()
+            detail = f"{error.detail}: {request.method} {request.url.path}. See /docs."
+            return problem(error.status_code, code, detail, error.headers)
+        case RedisError():
+            log.warning("Redis failed: %r", error)
+            return problem(503, "unavailable", "The store is not answering. Try again shortly.")
+        case ClientDisconnect():
+            return problem(400, "incomplete", "The request broke off. Send it again.")
+    return problem(500, "internal_error", "A fault in lagsift. The service's log has the details.")

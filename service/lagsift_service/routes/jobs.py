@@ -1,0 +1,112 @@
+"""Jobs: submit, poll, fetch the result, cancel, delete, list."""
+
+import hashlib
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Header, Query, Response
+
+from lagsift.schemas.jobs import JobInfo, JobPage
+from lagsift.schemas.kinds import RESULTS, AnyResult
+from lagsift_core.errors import Refusal
+from lagsift_core.plans.kinds import make_plan
+from lagsift_core.series import Series
+from lagsift_core.store.front import Account, Once
+from lagsift_service.context import Body, Caller, Service, TheService, Wait
+from lagsift_service.intake import aside, parse_job
+from lagsift_service.openapi import JOB_BODY
+from lagsift_service.problems import documented
+from lagsift_service.tables import as_csv
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=255, description="Repeating a request with its key gives the same job."),
+]
+
+
+@router.post("", status_code=202, responses=documented(404, 413), openapi_extra=JOB_BODY)
+async def submit_job(
+    service: TheService,
+    account: Caller,
+    body: Body,
+    wait: Wait,
+    response: Response,
+    idempotency_key: IdempotencyKey = None,
+) -> JobInfo:
+    """Check the spec against the series, and queue the job. `Location` is where to poll."""
+    once = Once(idempotency_key, hashlib.sha256(body).hexdigest()) if idempotency_key else None
+    job = (once and await account.repeated(once)) or await _accept(service, account, body, once)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return await service.waiting.until_ended(account, job.id, wait) if wait else job
+
+
+async def _accept(service: Service, account: Account, body: bytes, once: Once | None) -> JobInfo:
+    spec, series = await aside(parse_job, body)
+    data = await account.series_data(series) if isinstance(series, str) else series
+    limit = service.settings.max_work
+    plan = await to_thread.run_sync(make_plan, spec, Series.from_bytes(data), limit)
+    job = await account.submit(spec, plan, series, once)
+    await service.dispatcher.publish(account.ref(job.id))
+    return job
+
+
+@router.get("")
+async def list_jobs(
+    account: Caller,
+    cursor: Annotated[str | None, Query(pattern="^[0-9]{1,15}$")] = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> JobPage:
+    return await account.jobs(cursor, limit)
+
+
+@router.get("/{id}", responses=documented(404))
+async def get_job(service: TheService, account: Caller, id: str, wait: Wait) -> JobInfo:
+    return await service.waiting.until_ended(account, id, wait)
+
+
+@router.get(
+    "/{id}/result",
+    response_model=AnyResult,
+    responses={200: {"content": {"text/csv": {}}}} | documented(404, 409),
+)
+async def get_result(
+    service: TheService,
+    account: Caller,
+    id: str,
+    wait: Wait,
+    table: Annotated[str | None, Query(description="For CSV. By default, the main table.")] = None,
+    accept: Annotated[str, Header(include_in_schema=False)] = "",
+) -> Response:
+    """The whole result as JSON or, with `Accept: text/csv`, one of its tables."""
+    job = await service.waiting.until_ended(account, id, wait)
+    if job.status != "succeeded":
+        raise Refusal("no_result", _why_not(job))
+    if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
+        raise Refusal("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
+    stored, vary = await account.result(id), {"Vary": "Accept"}
+    if "text/csv" not in accept.lower():
+        return Response(stored, headers=vary, media_type="application/json")
+    result = RESULTS[job.kind].model_validate_json(stored)
+    return Response(as_csv(*result.table(table)), headers=vary, media_type="text/csv")
+
+
+def _why_not(job: JobInfo) -> str:
+    if job.error:
+        return f"The job failed. {job.error.detail}"
+    if job.ended:
+        return "The job was canceled. Submit it again."
+    return f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
+
+
+@router.post("/{id}/cancel", responses=documented(404))
+async def cancel_job(account: Caller, id: str) -> JobInfo:
+    """A job that has ended stays as it is."""
+    return await account.cancel(id)
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404))
+async def delete_job(account: Caller, id: str) -> None:
+    """Stop the job, and erase it with its result."""
+    await account.delete_job(id)

@@ -1,0 +1,78 @@
+"""The worker process: warm the kernels, then take jobs from the queue, one at a time."""
+
+import ctypes
+import gc
+import logging
+import multiprocessing
+import uuid
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
+from redis import RedisError
+
+from lagsift_core.queue import RUN_JOB, celery_app
+from lagsift_core.settings import Settings
+from lagsift_core.store.back import WorkStore
+from lagsift_worker.kernels.jit import CACHE_DIRECTORY
+from lagsift_worker.tasks import JobRunner
+from lagsift_worker.warm import warm
+
+log = logging.getLogger(__name__)
+
+_BEAT_SECONDS = 2
+
+
+def run_worker(settings: Settings, threads: int) -> int:
+    app, store, name = celery_app(settings), WorkStore(settings), uuid.uuid4().hex
+    if not CACHE_DIRECTORY.exists() or not any(CACHE_DIRECTORY.rglob("*.nbc")):
+        log.warning("Compiling the kernels for this machine. This is done once.")
+    warm()
+    # What is loaded by now stays for good: spare the collector, and the pages shared by the fork.
+    gc.freeze()
+
+    # Set in the parent and read in the pool's child, which then hands its job back.
+    stopping = multiprocessing.RawValue(ctypes.c_bool, False)
+    signals.worker_shutting_down.connect(lambda **_: setattr(stopping, "value", True), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    runner = JobRunner(store, settings, threads, lambda: stopping.value)
+
+    @app.task(name=RUN_JOB)
+    def run_job(ref: str) -> None:
+        runner.run(ref)
+
+    def beat(seconds: float) -> None:
+        with suppress(RedisError):
+            store.beat(name, seconds)
+
+    class Heartbeat(bootsteps.StartStopStep):
+        """Beats from the consumer's own loop, so it stops when the worker cannot take jobs."""
+
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+        timer: Any = None
+
+        def start(self, parent: Any) -> None:
+            beat(3 * _BEAT_SECONDS)
+            self.timer = parent.timer.call_repeatedly(_BEAT_SECONDS, beat, (3 * _BEAT_SECONDS,))
+
+        def stop(self, parent: Any) -> None:
+            if self.timer is not None:
+                self.timer.cancel()
+            beat(0)
+
+    app.steps["consumer"].add(Heartbeat)
+    # It warns root of pickled messages, which this worker refuses, and names a flag we lack.
+    warnings.simplefilter("ignore", SecurityWarning)
+    worker: Any = app.Worker(
+        pool_cls="prefork",
+        concurrency=1,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
