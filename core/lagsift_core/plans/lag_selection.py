@@ -1,0 +1,133 @@
+"""The plan for `lag_selection`: which candidates, on which rows, at what cost."""
+
+import numpy as np
+
+from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.lag_selection import LagSelection, LagSelectionSettings
+from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import (
+    MIN_ROWS,
+    Plan,
+    require_length,
+    require_rows,
+    resolve_theiler,
+    varying_scale,
+)
+from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates
+from lagsift_core.plans.resolution import MAX_EXHAUSTIVE
+from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_core.series import Series
+
+LEVEL = 0.01
+MOST_TERMS = 20
+MOST_ROWS = 50_000
+"""Beyond it, a sample of the rows is used."""
+MOST_PAIRED = 1000
+PAIRED_ROWS = 10_000
+"""The most rows on which pairs are screened."""
+
+_LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
+_DEFAULT_CANDIDATES = 4000
+_DEFAULT_PAIRED = 60
+_MOST_CANDIDATES = 60_000
+_MOST_ROWS_UNSAMPLED = 200_000
+_FEW_ROWS = 200
+_LESS_WORK = "Ask for a shorter `history`, or fewer `inputs` or `candidates`."
+
+
+def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionSettings]:
+    _require_room(spec)
+    candidates = _candidates(spec, series)
+    target, terms, required = candidates.target, candidates.terms, terms_of(spec.required)
+    require_length(series, spec.lead - min((term.offset for term in required), default=0))
+    scales = candidates.scales | {column: varying_scale(series, column) for column in spec.required}
+    require_rows(series, [target, *required])
+    rows = require_rows(series, [target])
+    sampled = _sampled_rows(spec, rows.size)
+
+    paired = min(len(terms), MOST_PAIRED)
+    if spec.history is None and spec.candidates is None:
+        paired = min(paired, max(DEFAULT_HISTORY * len(candidates.scales), _DEFAULT_PAIRED))
+    settings = LagSelectionSettings(
+        theiler=resolve_theiler(series, spec, target.column, scales[target.column], rows),
+        seed=spec.seed,
+        required=spec.required,
+        max_terms=min(spec.max_terms or MOST_TERMS, MOST_TERMS),
+        search="exhaustive" if len(terms) <= MAX_EXHAUSTIVE else "screened",
+        paired_terms=paired,
+        sampled_rows=sampled,
+        level=LEVEL,
+        **candidates.settings(),
+    )
+    return Plan(
+        settings=settings,
+        notes=candidates.notes + _notes(settings, rows.size),
+        scales=scales,
+        work=_seconds(series.length * len(scales), sampled or rows.size, len(terms), paired),
+        less_work=_LESS_WORK,
+    )
+
+
+def shortlist_seconds(series: Series, terms: list[Term]) -> float:
+    """Roughly, one core's time to shortlist these candidates."""
+    values = series.length * len({term.column for term in terms})
+    return _seconds(values, min(series.length, MOST_ROWS), len(terms), min(len(terms), MOST_PAIRED))
+
+
+def _seconds(values: int, rows: int, candidates: int, paired: int) -> float:
+    """For an answer of about six terms. Two terms take a third as long, and twenty thrice."""
+    search = rows * (2e-5 + 1.5e-8 * candidates)
+    return 0.02 + 5e-8 * values + search + 1.5e-10 * paired**2 * min(rows, PAIRED_ROWS)
+
+
+def _require_room(spec: LagSelection) -> None:
+    listed, required = sum(map(len, (spec.candidates or {}).values())), terms_of(spec.required)
+    if listed > _MOST_CANDIDATES:
+        raise Refusal(
+            "too_many_terms",
+            f"That is {listed:,} candidates; at most {_MOST_CANDIDATES:,} fit. List fewer.",
+        )
+    if len(required) > (most := min(spec.max_terms or MOST_TERMS, MOST_TERMS)):
+        raise Refusal(
+            "too_many_terms",
+            f"{len(required)} terms are required, but the answer may have at most {most}. "
+            f"Require fewer{', or raise `max_terms`' if most < MOST_TERMS else ''}.",
+        )
+    if future := [term for term in required if term.offset > 0]:
+        raise Refusal(
+            "future_candidate",
+            f"The required {format_embedding(embedding_of(future))} is not known yet. Offsets are "
+            "0 or less: 0 is the latest value and -2 is two steps before it.",
+        )
+
+
+def _candidates(spec: LagSelection, series: Series) -> Candidates:
+    """By default they reach as far back as leaves half the rows of the groups."""
+    back = np.arange(min(_LONG_HISTORY, _DEFAULT_CANDIDATES // (1 + len(spec.inputs))))
+    lengths, counts = np.unique(np.diff(series.group_bounds) - spec.lead, return_counts=True)
+    rows = np.maximum(lengths - back[:, None], 0) @ counts
+    history = int(np.count_nonzero(rows >= max(rows[0] / 2, MIN_ROWS)))
+    return Candidates.resolve(series, spec, spec.candidates, default_history=history)
+
+
+def _sampled_rows(spec: LagSelection, rows: int) -> int | None:
+    if spec.pairs == "auto":
+        return MOST_ROWS if rows > MOST_ROWS else None
+    if rows > _MOST_ROWS_UNSAMPLED:
+        raise Refusal(
+            "too_many_rows",
+            f"Lag selection can use up to {_MOST_ROWS_UNSAMPLED:,} rows, and the series has "
+            f"{rows:,}. Leave `pairs` at `auto`, which takes a sample of them.",
+        )
+    return None
+
+
+def _notes(settings: LagSelectionSettings, rows: int) -> list[Note]:
+    notes = []
+    if settings.sampled_rows:
+        message = f"The search used a seeded sample of {settings.sampled_rows:,} of {rows:,} rows."
+        notes.append(Note(code="rows_sampled", message=message))
+    if rows < _FEW_ROWS:
+        message = f"With only {rows} rows, a term is found only if its effect is strong."
+        notes.append(Note(code="few_rows", message=message))
+    return notes

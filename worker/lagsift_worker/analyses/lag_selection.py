@@ -1,0 +1,127 @@
+"""One set of past values that matter, with the evidence for each."""
+
+from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.lag_selection import (
+    Alternative,
+    Evidence,
+    LagSelectionResult,
+    LagSelectionSettings,
+    Linearity,
+)
+from lagsift_core.plans.lag_selection import MOST_TERMS
+from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_worker.analyses.base import Analysis
+from lagsift_worker.analyses.selection.fit import Fit, Score
+from lagsift_worker.analyses.selection.sample import Sample
+from lagsift_worker.analyses.selection.search import Search
+from lagsift_worker.analyses.selection.summary import summarise
+from lagsift_worker.chunks import ChunkMap
+
+_NEGLIGIBLE = 0.01  # Nats.
+
+
+class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
+    """Each step of the search needs the last, so it is all preparation."""
+
+    def prepare(self, each: ChunkMap) -> None:
+        settings = self.settings
+        self._required = terms_of(settings.required)
+        self._sample = Sample(
+            self.series,
+            Term(settings.target, settings.lead),
+            self.plan.scales,
+            settings.theiler,
+            settings.sampled_rows,
+            settings.seed,
+            each,
+        )
+        self._search = Search(
+            self._sample,
+            terms_of(settings.candidates),
+            self._required,
+            settings.max_terms,
+            settings.paired_terms,
+            each,
+        )
+        self._search.run()
+
+    def parts(self) -> dict[bool, float]:
+        """The two linear models to compare the answer with: without its terms, and with them."""
+        return {False: 1.0, True: 1.0}
+
+    def run_part(self, part: bool, each: ChunkMap) -> Score:
+        return Fit(self._sample, self._search.fit.terms if part else [], linear=True).score
+
+    def merge(self, findings: list[Score]) -> LagSelectionResult:
+        (nothing, linear), fit = findings, self._search.fit
+        information, error, ratio = nothing.against(fit.score)
+        result = LagSelectionResult(
+            settings=self.settings,
+            notes=self.plan.notes + self._notes(),
+            summary="",
+            embedding=embedding_of(fit.terms),
+            information=information,
+            standard_error=error,
+            error_left=1 / ratio,
+            row_count=fit.size,
+            linear=self._linearity(linear) if fit.terms else None,
+            evidence=sorted(map(self._evidence, fit.terms), key=lambda row: -row.information),
+            alternatives=sorted(self._alternatives(), key=lambda row: row.information_lost),
+        )
+        result.summary = summarise(result)
+        return result
+
+    def _evidence(self, term: Term) -> Evidence:
+        trial, without = self._search.standings[term]
+        information, error, ratio = without.against(self._search.fit.score)
+        level = self._search.level(term)
+        return Evidence(
+            column=term.column,
+            offset=term.offset,
+            information=information,
+            standard_error=error,
+            error_ratio=ratio,
+            p_value=min(trial.p_value * self.settings.level / level, 1.0),
+            changes=trial.changes(level),
+            required=term in self._required,
+        )
+
+    def _alternatives(self) -> list[Alternative]:
+        return [
+            Alternative(
+                embedding=embedding_of({*self._search.fit.terms, rival.term} - {term}),
+                removed=embedding_of([term]),
+                added=embedding_of([rival.term]),
+                information_lost=rival.lost,
+                standard_error=rival.error,
+            )
+            for term, rivals in self._search.rivals.items()
+            for rival in rivals
+            if _about_as_good(rival.lost, rival.error)
+        ]
+
+    def _linearity(self, linear: Score) -> Linearity:
+        lost, error, ratio = linear.against(self._search.fit.score)
+        return Linearity(
+            adequate=_about_as_good(lost, error),
+            information_lost=lost,
+            standard_error=error,
+            error_ratio=ratio,
+        )
+
+    def _notes(self) -> list[Note]:
+        notes, terms = [], self._search.fit.terms
+        if costly := self._search.costly - {*terms}:
+            message = (
+                f"Left out {format_embedding(embedding_of(costly))}: each seems to help, but gaps "
+                "or groups would leave under half of the rows. To keep one, make it `required`."
+            )
+            notes.append(Note(code="candidates_left_out", message=message))
+        if len(terms) == MOST_TERMS:
+            message = f"The answer has {MOST_TERMS} terms, which is the limit. More may help."
+            notes.append(Note(code="term_limit", message=message))
+        return notes
+
+
+def _about_as_good(lost: float, error: float) -> bool:
+    return lost <= max(2 * error, _NEGLIGIBLE)

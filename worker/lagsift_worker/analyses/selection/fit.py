@@ -1,0 +1,149 @@
+"""A flexible model of the target's mean and spread, given a set of terms."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lagsift_core.arrays import Floats, Ints
+from lagsift_core.rows import Term
+from lagsift_worker.analyses.selection.products import plainest_products
+from lagsift_worker.analyses.selection.sample import BLOCKS, Sample
+
+EXACT = 1e-5
+"""An error below this many spreads is rounding."""
+
+_PRODUCTS_FOR_EACH_TERM = 24
+_MOST_PRODUCTS = 120
+_ROWS_FOR_EACH_PRODUCT = 15
+_RIDGE = 1e-11
+# These are in mean absolute errors.
+_HUBER = 2.5
+_FAR = 4.0
+_VERY_FAR = 10.0
+_LEAST_SPREAD = 0.25
+
+
+class Score(NamedTuple):
+    """How well a model does at each row of the sample; NaN where it lacks a term."""
+
+    losses: Floats
+    """Minus the log density of a Laplace distribution, with the optimism of fitting added back."""
+    errors: Floats
+    """Absolute, with the same allowance."""
+
+    def against(self, better: "Score") -> tuple[float, float, float]:
+        """On the shared rows: the information lost, its standard error, and the ratio of errors."""
+        lost = (self.losses - better.losses).reshape(BLOCKS, -1)
+        shared = ~np.isnan(lost)
+        mean = np.mean(lost, where=shared)
+        sums = np.sum(lost - mean, axis=1, where=shared)
+        error = math.sqrt(sums @ sums * BLOCKS / (BLOCKS - 1)) / shared.sum()
+        own, other = np.mean([self.errors, better.errors], axis=1, where=shared.ravel()).clip(EXACT)
+        return float(mean), float(error), float(own / other)
+
+
+class Fit:
+    """Huber's regression on products of the terms' curves, weighted by a fitted spread.
+
+    A `linear` fit has only the terms themselves, and one spread.
+    """
+
+    def __init__(self, sample: Sample, terms: Sequence[Term], linear: bool = False) -> None:
+        self.sample, self.terms = sample, list(terms)
+        self.usable = np.all([sample.real, *(sample.term(t).present for t in terms)], axis=0)
+        self.size = int(np.count_nonzero(self.usable))
+        flexible = min(
+            _PRODUCTS_FOR_EACH_TERM * len(terms),
+            _MOST_PRODUCTS,
+            self.size // _ROWS_FOR_EACH_PRODUCT,
+        )
+        self.products = plainest_products(
+            len(terms), max(1 + len(terms), 0 if linear else flexible)
+        )
+        self.design = np.empty((len(self.products), self.usable.size))
+        """Products by rows, times each row's weight, which is the first of them."""
+        self.design[0] = self.usable
+        curves = [sample.term(term).curves for term in terms]
+        for row, (*_, parent, term, degree) in zip(self.design[1:], self.products[1:], strict=True):
+            np.multiply(self.design[parent], curves[term][degree - 1], out=row)
+
+        self._factorise()
+        residuals = self._robust(self.unexplained(sample.future * self.usable), steps=3)
+        error = self._typical(residuals)
+        self.exact = error <= EXACT
+        spread = None if linear or self.exact else self._relative_spread(residuals / error)
+        if spread is not None:
+            self.design /= spread
+            self._factorise()
+            residuals = self._robust(residuals / spread, steps=2)
+            error = self._typical(residuals)
+        self._standardised = residuals / error
+
+        optimism = self._parameters / (2 * self.size)
+        scales = np.where(self.usable, error if spread is None else error * spread, np.nan)
+        sizes = np.abs(self._standardised)
+        self.score = Score(np.log(scales) + sizes + optimism, scales * sizes * (1 + optimism))
+
+    @cached_property
+    def responses(self) -> Floats:
+        """What is left to explain of the mean, and of the spread: bounded, with unit variance."""
+        sizes = np.minimum(np.abs(self._standardised), _FAR)
+        centred = (sizes - sizes.sum() / self.size) * self.usable
+        left = self.unexplained(np.array([self._standardised.clip(-_HUBER, _HUBER), centred]))
+        variances = np.sum(left**2, axis=1, keepdims=True) / max(self.size - self._parameters, 1)
+        responses: Floats = left / np.sqrt(variances + EXACT**2)
+        return responses
+
+    @cached_property
+    def twin_responses(self) -> Floats:
+        """The responses of each row's nearest neighbour."""
+        twins = self.sample.twins(self.terms, self.usable)
+        return np.zeros_like(self.responses) if twins is None else self.responses[:, twins]
+
+    def unexplained(self, signals: Floats, lacking: Ints | None = None) -> Floats:
+        """Least squares residuals. The signals are 0 at the rows `lacking`, which are left out."""
+        whiten = self._whiten
+        if lacking is not None and lacking.size:
+            left_out = self.design[:, lacking]
+            whiten = _whitening(self._gram - left_out @ left_out.T)
+        explained = signals @ self.design.T @ whiten.T @ whiten @ self.design
+        if lacking is not None:
+            explained[..., lacking] = 0.0
+        residuals: Floats = np.subtract(signals, explained, out=explained)
+        return residuals
+
+    def _factorise(self) -> None:
+        self._gram = self.design @ self.design.T
+        ridge = _RIDGE * (self._gram.diagonal() + self.size)
+        self._gram += np.diag(ridge)
+        self._whiten = _whitening(self._gram)
+        self._parameters = float(ridge.size - np.sum(self._whiten**2 @ ridge))
+
+    def _typical(self, residuals: Floats) -> float:
+        return max(float(np.abs(residuals).sum()) / self.size, EXACT)
+
+    def _robust(self, residuals: Floats, steps: int) -> Floats:
+        for _ in range(steps):
+            bound = _HUBER * self._typical(residuals)
+            clipped = residuals.clip(-bound, bound)
+            residuals = residuals - clipped + self.unexplained(clipped)
+        return residuals
+
+    def _relative_spread(self, standardised: Floats) -> Floats | None:
+        """From the components of the absolute residuals that stand out of their noise, if any."""
+        excess = (np.minimum(np.abs(standardised), _VERY_FAR) - 1) * self.usable
+        components = self._whiten @ (self.design @ excess)
+        noise = excess @ excess / self.size
+        clear = components**2 > noise * (6 + 2 * math.log(components.size))
+        if not clear[1:].any():
+            return None
+        spread: Floats = 1 + (components * clear) @ self._whiten @ self.design
+        return np.maximum(spread, _LEAST_SPREAD)
+
+
+def _whitening(gram: Floats) -> Floats:
+    """The matrix that makes the products orthonormal, each to those before it."""
+    return np.linalg.inv(np.linalg.cholesky(gram))

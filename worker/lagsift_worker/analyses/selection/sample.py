@@ -1,0 +1,87 @@
+"""The rows on which the search works, and each term's values there."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lagsift_core.arrays import Bools, Floats, Ints
+from lagsift_core.rows import Term, group_range, rows_of, too_close
+from lagsift_core.scale import Scale
+from lagsift_core.series import Series
+from lagsift_worker.analyses.selection.curves import Curves
+from lagsift_worker.chunks import ChunkMap
+from lagsift_worker.kernels.neighbours import Search, nearest
+from lagsift_worker.kernels.tree import EXTENT, build_tree
+
+BLOCKS = 32
+"""Errors are taken over this many runs of consecutive rows, so that dependence in time counts."""
+
+_KEPT_ROWS = 1_500_000  # Over all the terms whose curves are kept; each takes 100 bytes.
+_TWIN_TERMS = 6  # In more dimensions, the search is slow and the nearest row is not near.
+_JITTER = 1e-4
+
+
+class Values(NamedTuple):
+    """A term at each row of the sample. Where it is not present, the numbers mean nothing."""
+
+    present: Bools
+    values: Floats
+    curves: Floats
+
+
+class Sample:
+    """Rows that have a target. Each set of terms uses those on which it has values."""
+
+    def __init__(
+        self,
+        series: Series,
+        target: Term,
+        scales: Mapping[str, Scale],
+        theiler: int,
+        size: int | None,
+        seed: int,
+        each: ChunkMap,
+    ) -> None:
+        self.series, self.target, self.theiler, self.seed = series, target, theiler, seed
+        columns = each(
+            lambda name: Curves(scales[name].clipped(series.column(name)), seed), [*scales]
+        )
+        self.columns = dict(zip(scales, columns, strict=True))
+        rows = rows_of(series, [target])
+        if size is not None and size < rows.size:
+            rows = np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
+        # The last row is repeated to fill the last block. No term is present in the repeats.
+        self.rows = np.pad(rows, (0, -rows.size % BLOCKS), mode="edge")
+        self.real = np.arange(self.rows.size) < rows.size
+        self.reach = np.where(self.real, self.rows - group_range(series, self.rows)[0], -1)
+        """How far back each row's group goes."""
+        self.future = self.columns[target.column].values[self.rows + target.offset]
+        self.term = lru_cache(_KEPT_ROWS // self.rows.size)(self._term)
+
+    def _term(self, term: Term) -> Values:
+        column = self.columns[term.column]
+        values = column.values.take(self.rows + term.offset, mode="clip")
+        present = (self.reach >= -term.offset) & ~np.isnan(values)
+        values[~present] = 0.0
+        return Values(present, values, column.at(values))
+
+    def positions(self, terms: list[Term], rows: Ints) -> Floats:
+        """Terms by the given rows, from 0 to 1."""
+        return np.array([self.columns[t.column].position(self.term(t).values[rows]) for t in terms])
+
+    def twins(self, terms: list[Term], usable: Bools) -> Ints | None:
+        """For each usable row, the nearest other in these terms, outside the Theiler window."""
+        rows = np.flatnonzero(usable)
+        steps = self.rows[rows]
+        excluded = np.searchsorted(steps, too_close(self.series, steps, self.theiler))
+        if not terms or np.any(excluded[1] - excluded[0] == rows.size):
+            return None
+        points = self.positions(terms[:_TWIN_TERMS], rows)
+        points += _JITTER * np.random.default_rng(self.seed).random(points.shape)
+        tree = build_tree((points * (EXTENT // 2)).astype(np.int32), len(points))
+        found, _ = nearest(Search(tree, tree, excluded, 1), 0, len(tree.leaves))
+        twins = np.arange(usable.size)
+        twins[rows] = rows[found[tree.places, 0]]
+        return twins

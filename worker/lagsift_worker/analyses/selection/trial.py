@@ -1,0 +1,111 @@
+"""Does one more term say anything of the target that a fit does not know already?
+
+A probe is a curve of the term, alone or times a product of the fit. Each probe, less what the fit
+explains of it, is correlated with what the fit leaves of the mean and of the spread. Both sides are
+residuals, so only the product of two misfits can bias the test.
+"""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lagsift_core.arrays import Floats, Ints
+from lagsift_core.plans.base import MIN_ROWS
+from lagsift_core.rows import Term
+from lagsift_worker.analyses.selection.curves import DEGREES
+from lagsift_worker.analyses.selection.fit import Fit
+from lagsift_worker.analyses.selection.sample import BLOCKS
+
+_PROBES = 24
+_PROBES_FOR_EACH_TERM = 8
+_ROWS_FOR_EACH_PROBE = 10
+_SHARES = np.array([[0.7], [0.3]])  # Of the test's level, for the mean and for the spread.
+_TWIN_DOUBT = 2.0
+_TINY = 1e-12
+
+
+class Trial(NamedTuple):
+    term: Term
+    p_values: tuple[float, float]
+    """Of the mean and of the spread. Each allows for all the probes, and for the other."""
+    gain: float
+    """Roughly, the information that the term would add."""
+    size: int
+    """How many rows have the term and the fit's."""
+
+    @property
+    def p_value(self) -> float:
+        return min(self.p_values)
+
+    def changes(self, level: float) -> Literal["mean", "spread"] | None:
+        mean, spread = self.p_values
+        return "mean" if mean <= level else "spread" if spread <= level else None
+
+
+def try_term(fit: Fit, term: Term, level: float) -> Trial:
+    """A p-value above `level` may be too low: it is not checked against the twins."""
+    present, _, curves = fit.sample.term(term)
+    lacking = np.flatnonzero(fit.usable & ~present)
+    size = fit.size - lacking.size
+    if fit.exact or size < max(MIN_ROWS, 2 * len(fit.products)):
+        return Trial(term, (1.0, 1.0), 0.0, size)
+
+    count = min(_PROBES_FOR_EACH_TERM * (1 + len(fit.terms)), _PROBES, size // _ROWS_FOR_EACH_PROBE)
+    products, degrees, complexity = _plainest_probes(fit, count)
+    probes = np.empty((count, present.size))
+    for probe, product, degree in zip(probes, products, degrees, strict=True):
+        np.multiply(fit.design[product], curves[degree], out=probe)
+    probes[:, lacking] = 0.0
+    probes = fit.unexplained(probes, lacking)
+
+    gram = probes @ probes.T + _TINY * size * np.eye(count)
+    sums, errors = _covariances(probes, fit.responses, gram.diagonal())
+    shares = _SHARES * complexity**-2.0 / np.sum(complexity**-2.0)
+    z = np.abs(sums) / errors
+    if min(_p_values(z, shares)) <= level:
+        # A misfit is shared by rows that are neighbours in the fit's terms; a new term's effect is
+        # not. So what a probe says of the neighbour's response counts against it, beyond chance.
+        echo = np.sign(sums) * (fit.twin_responses @ probes.T) / errors
+        z = np.maximum(z - _TWIN_DOUBT * np.maximum(echo - 1, 0), 0)
+
+    explained = np.sum(sums * np.linalg.solve(gram, sums.T).T, axis=1)
+    gain = -np.log1p(-np.minimum((explained - count) / size, 1 - 1e-6)).sum() / 2
+    return Trial(term, _p_values(z, shares), float(gain), size)
+
+
+def _plainest_probes(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
+    """For each probe: which product, which curve, and their complexity together."""
+    complexity = np.outer([product.complexity for product in fit.products], np.arange(DEGREES) + 2)
+    plainest = np.argsort(complexity, axis=None, kind="stable")[:count]
+    return plainest // DEGREES, plainest % DEGREES, complexity.ravel()[plainest]
+
+
+def _covariances(probes: Floats, responses: Floats, norms: Floats) -> tuple[Floats, Floats]:
+    """Responses by probes: the sums of their products, and the standard errors of those.
+
+    The error is the largest of three. The first holds for noise of one size, even where events are
+    rare; the second for noise whose size varies; the third for noise that persists in time.
+    """
+
+    def in_blocks(left: Floats, right: Floats) -> Floats:
+        blocks = left.reshape(len(left), BLOCKS, -1), right.reshape(len(right), BLOCKS, -1)
+        return blocks[0].transpose(1, 0, 2) @ blocks[1].transpose(1, 2, 0)
+
+    products = in_blocks(responses, probes)
+    squares = in_blocks(np.vstack([np.ones(probes.shape[1]), responses**2]), probes**2)
+    sums = products.sum(axis=0)
+    by_row = squares[:, 1:].sum(axis=0) - sums**2 / probes.shape[1]
+    blocks = products - sums / norms * squares[:, :1]
+    by_block = np.sum(blocks**2, axis=0)
+    carried = np.sum(blocks[1:] * blocks[:-1], axis=0) / (by_block + _TINY)
+    beyond_chance = np.maximum(carried - BLOCKS**-0.5, 0)
+    by_block *= (1 + beyond_chance) / (1 - beyond_chance)
+    return sums, np.sqrt(np.maximum(norms, np.maximum(by_row, by_block)))
+
+
+def _p_values(z: Floats, shares: Floats) -> tuple[float, float]:
+    """Bonferroni's, with the plainer probes given the larger shares."""
+    tails = np.reshape([math.erfc(value) for value in (z / math.sqrt(2)).flat], z.shape)
+    mean, spread = np.min(tails / shares, axis=1, initial=1.0).tolist()
+    return mean, spread
