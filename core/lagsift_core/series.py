@@ -113,9 +113,9 @@ class Series:
         end = _PREFIX.size + size
         header = _Header.model_validate_json(stored[_PREFIX.size : end])
         values = np.frombuffer(stored, dtype="<f8", offset=end).reshape(len(header.names), -1)
-        return cls(
-            **vars(header) | {"values": values, "group_bounds": np.array(header.group_bounds)}
-        )
+        fields = dict(header)
+        fields.update(values=values, group_bounds=np.array(header.group_bounds))
+        return cls(**fields)
 
 
 def _summary(name: str, column: Floats) -> ColumnInfo:

@@ -18,7 +18,7 @@ from lagsift_service.reading.text import decode, read_text
 from lagsift_service.reading.wide import stacked
 from lagsift_service.reading.workbook import read_workbook
 
-_JSON = re.compile(rb'\s*(\{|\[\s*(?:[-\d\[\]{"]|null|NaN))')
+_JSON = re.compile(rb'\s*(?:(?://|```).*\s*)?(\{|\[\s*(?:[-\d\[\]{"]|null|NaN))')
 _MARKUP = re.compile(rb"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
 _UNSUPPORTED = {
     b"\x1f\x8b": "compressed with gzip",
@@ -35,7 +35,7 @@ _UNSUPPORTED = {
 def read_series(body: bytes, options: ReadOptions) -> Series:
     """JSON, .npy, .xlsx, Parquet or a text table, told apart by content."""
     reading = Reading(options)
-    return assemble(stacked(_columns(body, reading), reading), reading)
+    return assemble(_columns(body, reading), reading)
 
 
 @np.errstate(all="ignore")
@@ -50,7 +50,7 @@ def _columns(body: bytes, reading: Reading) -> list[Column]:
     if body.startswith(b"PAR1") and b"\0" in body:
         return typed(read_parquet(body), reading)
     if body.startswith(b"PK\x03\x04"):
-        return read_workbook(body, reading)
+        return stacked(read_workbook(body, reading), reading)
     for signature, what in _UNSUPPORTED.items():
         if body.startswith(signature):
             raise _unsupported(what)
@@ -59,7 +59,9 @@ def _columns(body: bytes, reading: Reading) -> list[Column]:
         raise _unsupported("a web page or XML")
     if not text or text.isspace():
         raise Refusal("no_values", "The body is empty. Send the file itself as the request body.")
-    return typed(read_json(text), reading) if _JSON.match(text) else read_text(text, reading)
+    if _JSON.match(text):
+        return typed(read_json(text), reading)
+    return stacked(read_text(text, reading), reading)
 
 
 def _unsupported(what: str) -> Refusal:

@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -74,10 +75,9 @@ def read_npy(body: bytes) -> list[Column]:
                 Column(name, *_from_numpy(cells), "value" if array.dtype.kind in "biuf" else None)
                 for name, cells in zip(names, table, strict=True)
             ]
+        fields: Mapping[str, Any] = array.dtype.fields or {}
         # The SDK gives a field the title `value:NAME` or `index:NAME`.
-        roles = [
-            str((array.dtype.fields or {})[key][-1]).partition(":")[0] for key in array.dtype.names
-        ]
+        roles = [str(fields[key][-1]).partition(":")[0] for key in array.dtype.names]
         return [
             Column(name, *_from_numpy(array[key]), role if role in ("value", "index") else None)
             for name, key, role in zip(
@@ -117,25 +117,41 @@ def _from_numpy(cells: NDArray[Any]) -> tuple[Kind, Any]:
 
 
 def read_parquet(body: bytes) -> list[Column]:
+    """Nested columns are not read: the number of rows does not bound their size."""
     with parsing("Parquet file"):
         metadata = pq.read_metadata(pa.BufferReader(body))
         require_size(metadata.num_rows, metadata.num_columns)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
-        require_size(sum(chunk.num_values for chunk in chunks), 1)
-        require_expanded_size(sum(chunk.total_uncompressed_size for chunk in chunks))
-        # Text stays in its dictionary until its full size is known.
-        paths = [metadata.schema.column(place) for place in range(metadata.num_columns)]
-        require_expanded_size(metadata.num_rows * sum(max(path.length, 0) for path in paths))
-        file = pq.ParquetFile(pa.BufferReader(body), read_dictionary=[path.path for path in paths])
-        table = file.read(use_threads=False)
-        require_expanded_size(sum(_text_size(chunk) for cells in table for chunk in cells.chunks))
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        names = ["index" if key == "__index_level_0__" else key for key in table.column_names]
+        # Sizes come from row groups, as pyarrow aborts the process over a damaged column's.
+        groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+        require_size(sum(abs(group.num_rows) for group in groups), metadata.num_columns)
+        require_expanded_size(sum(abs(group.total_byte_size) for group in groups))
+        require_expanded_size(metadata.num_rows * sum(max(c.length, 0) for c in metadata.schema))
+        schema = metadata.schema.to_arrow_schema()
+        flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+        table = _read_flat(body, list(dict.fromkeys(flat)))
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        keys = [*table.column_names, *(name for name in schema.names if name not in flat)]
+        names = column_names(["index" if key == "__index_level_0__" else key for key in keys])
+        unread = pa.chunked_array([pa.repeat("nested", len(table))])
         return [
             Column(name, *_from_arrow(cells), "index" if key in index else None)
-            for name, key, cells in zip(column_names(names), table.column_names, table, strict=True)
+            for name, key, cells in zip_longest(names, keys, table.columns, fillvalue=unread)
         ]
+
+
+def _read_flat(body: bytes, names: list[str]) -> pa.Table:
+    """Repeated text expands past the stated sizes, so it is measured before it is all spelt out."""
+    try:
+        file = pq.ParquetFile(pa.BufferReader(body), read_dictionary=names)
+        table = file.read(names, use_threads=False)
+    except OSError:  # Delta-encoded text has no dictionary.
+        file, batches, size = pq.ParquetFile(pa.BufferReader(body)), [], 0
+        for batch in file.iter_batches(1024, columns=names, use_threads=False):
+            require_expanded_size(size := size + batch.nbytes)
+            batches.append(batch)
+        return pa.Table.from_batches(batches)
+    require_expanded_size(sum(_text_size(chunk) for cells in table for chunk in cells.chunks))
+    return table
 
 
 def _text_size(chunk: pa.Array) -> int:
@@ -148,8 +164,6 @@ def _from_arrow(cells: pa.ChunkedArray) -> tuple[Kind, Any]:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     kind, types = cells.type, pa.types
-    if types.is_nested(kind):
-        return "text", pa.repeat("nested", len(cells))
     if types.is_decimal(kind) or types.is_boolean(kind):
         cells = cells.cast(pa.float64())
     elif not types.is_primitive(kind) or types.is_time(kind) or getattr(kind, "tz", None):

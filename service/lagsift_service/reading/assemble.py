@@ -88,33 +88,35 @@ def _require_finite(names: list[str], values: Floats) -> None:
 
 
 def _by_row(values: Floats, groups: Groups | None) -> tuple[Floats, Ints, list[str]]:
-    if groups:
-        rows = _grouped(np.flatnonzero(groups.numbers >= 0), groups.numbers)
-        return values.take(rows, axis=1), *_bounds(groups.numbers[rows], groups)
-    return values, np.array([0, values.shape[1]]), []
+    rows, bounds, labels = _grouped(np.ones(values.shape[1], np.bool_), groups)
+    return np.ascontiguousarray(values[:, rows]), bounds, labels
 
 
-def _grouped(rows: Ints, numbers: Ints) -> Ints:
-    return rows[np.argsort(numbers[rows], kind="stable")]
-
-
-def _bounds(numbers: Ints, groups: Groups | None) -> tuple[Ints, list[str]]:
-    """Where each group of sorted rows starts, and its label."""
+def _grouped(kept: Bools, groups: Groups | None) -> tuple[Ints | slice, Ints, list[str]]:
+    """The kept rows in order of group, where each group starts among them, and its label."""
+    if not groups:
+        return (
+            slice(None) if kept.all() else np.flatnonzero(kept),
+            np.array([0, np.count_nonzero(kept)]),
+            [],
+        )
+    rows = np.flatnonzero(kept & (groups.numbers >= 0))
+    rows = rows[np.argsort(groups.numbers[rows], kind="stable")]
+    numbers = groups.numbers[rows]
     bounds = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
-    return bounds, [groups.labels[number] for number in numbers[bounds[:-1]]] if groups else []
+    return rows, bounds, [groups.labels[number] for number in numbers[bounds[:-1]]]
 
 
 def _by_time(
     values: Floats, times: Times, groups: Groups | None, reading: Reading
 ) -> tuple[Floats, Ints, list[str], Timeline]:
-    numbers = groups.numbers if groups else np.zeros(values.shape[1], np.int64)
-    rows = _grouped(np.flatnonzero(_timed(values, times, numbers >= 0, reading)), numbers)
-    stamps, numbers = times.stamps[rows], numbers[rows]
-    if ((stamps[1:] < stamps[:-1]) & (numbers[1:] == numbers[:-1])).any():
-        order = np.lexsort((stamps, numbers))
-        rows, stamps = rows[order], stamps[order]
+    wanted = groups.numbers >= 0 if groups else np.ones(values.shape[1], np.bool_)
+    rows, bounds, labels = _grouped(_timed(values, times, wanted, reading), groups)
+    stamps, values = times.stamps[rows], values[:, rows]
+    if not np.isin(np.flatnonzero(stamps[1:] < stamps[:-1]) + 1, bounds).all():
+        order = np.lexsort((stamps, np.repeat(bounds[:-1], np.diff(bounds))))
+        stamps, values = stamps[order], values[:, order]
         reading.note("reordered", "The rows are put in time order. See `row_order`.")
-    bounds, labels = _bounds(numbers, groups)
     places, timeline = place_rows(stamps, bounds, labels, reading)
     lengths = places[bounds[1:] - 1] + 1
     if not lengths.sum() * len(values) <= MAX_CELLS:
@@ -127,18 +129,20 @@ def _by_time(
             "Correct the times, choose a longer step with `resample`, or set `row_order=true`.",
         )
     group_bounds = np.cumsum([0, *lengths], dtype=np.int64)
-    steps = places.astype(np.int64) + np.repeat(group_bounds[:-1], np.diff(bounds))
-    values, steps = _merged(values.take(rows, axis=1), steps, stamps, reading)
+    steps = places.astype(np.int64)
+    if labels:
+        steps += np.repeat(group_bounds[:-1], np.diff(bounds))
+    values, steps = _merged(values, steps, stamps, reading)
     if absent := group_bounds[-1] - steps.size:
-        before = timeline.time_at(*_first_absent(steps, group_bounds))
+        first = timeline.time_at(*_first_absent(steps, group_bounds))
         reading.note(
             "absent_times",
             f"Times without a row are gaps: {absent:,} of {group_bounds[-1]:,}, the first being "
-            f"{before}. See `resample` and `row_order`.",
+            f"{first}. See `resample` and `row_order`.",
         )
         present, values = values, np.full((len(values), group_bounds[-1]), np.nan)
         values[:, steps] = present
-    return values, group_bounds, labels, replace(timeline, utc=times.utc)
+    return np.ascontiguousarray(values), group_bounds, labels, replace(timeline, utc=times.utc)
 
 
 def _first_absent(steps: Ints, group_bounds: Ints) -> tuple[int, int]:
@@ -195,4 +199,4 @@ def _merged(values: Floats, steps: Ints, stamps: Stamps, reading: Reading) -> tu
     by_step = pd.DataFrame(values.T, copy=False).groupby(steps, sort=False)
     how = options.duplicates or "mean"
     merged = by_step.sum(min_count=1) if how == "sum" else by_step.agg(how)
-    return np.ascontiguousarray(merged.to_numpy().T), np.delete(steps, repeats)
+    return merged.to_numpy().T, np.delete(steps, repeats)

@@ -1,11 +1,13 @@
 """Moments from their parts: year, month, day and the rest."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lagsift_core.arrays import Bools, Floats
+from lagsift_service.reading.order import present
 
 Moments = NDArray[np.datetime64]
 """In microseconds, with NaT where there is none."""
@@ -22,6 +24,7 @@ RANGES = {
     "second": (0, 60),
 }
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_PACKED = re.compile(r"(1[6-9]|2[0-2])\d\d(\.\d\d?|(\d\d){1,5})|1?\d\.[12]\d{0,3}")
 
 
 def fits(numbers: Floats, part: str) -> Bools:
@@ -65,9 +68,10 @@ def full_years(years: Floats) -> Floats:
 
 def unpacked(numbers: Floats) -> Moments | None:
     """The dates that numbers spell, as 20240301, 202403, 2024.03 or 03.2024 do."""
-    first = numbers[np.argmax(~np.isnan(numbers))]
-    if not 1 <= first < 1e14:
+    head = present(numbers[:20])
+    if not head.size or not all(_PACKED.fullmatch(f"{number:.15g}") for number in head):
         return None
+    first = head[0]
     if first < 13:
         numbers = np.round(numbers % 1 * 1e6, 4) + numbers // 1
     elif first < 10_000:

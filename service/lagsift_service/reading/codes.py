@@ -74,10 +74,12 @@ def _outlying(column: Floats) -> dict[float, bool]:
         code, others = float(levels[place]), ~strong & (levels != levels[place])
         rest = levels[others]
         if not rest.size:
-            found[code] = code < 0 and code not in _WEAK
+            found[code] = code < 0 and code not in _WEAK and levels[-1] < 0
         elif not rest[0] < code < rest[-1]:
             distance = max(rest[0] - code, code - rest[-1])
-            far = distance > rest[-1] - rest[0] and (code not in _WEAK or rest.size >= 5)
+            far = distance > rest[-1] - rest[0] and rest.size >= (
+                5 if code in _WEAK else 1 + (code > 0)
+            )
             found[code] = far or _is_lone_negative(code, counts[place], rest, counts[others])
     return found
 

@@ -17,7 +17,7 @@ from lagsift_service.reading.table import Column, Reading, Text, parsing
 from lagsift_service.reading.words import MONTHS, plain
 
 _CLOCK = (
-    r"(?i)^(?P<hour>\d{1,4})(?:[:.h](?P<minute>\d\d))?(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
+    r"(?i)^(?P<hour>\d{1,4})(?:[:.h](?P<minute>\d{2,3}))?(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s*(?P<utc>Z$|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$)?"
 )
@@ -70,9 +70,11 @@ def read_dates(column: Column, reading: Reading) -> tuple[Moments, Floats | None
         with parsing("`date_format`", "Use the codes of strptime, such as %d/%m/%Y."):
             moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
             return moments.to_numpy("M8[us]"), None
+    utc = pc.all(pc.ends_with(cells[:1], "Z")).as_py() and pc.all(pc.ends_with(cells, "Z")).as_py()
+    iso = pa.timestamp("us", "UTC" if utc else None)
     with suppress(pa.ArrowInvalid):
-        pc.cast(cells[:1], pa.timestamp("us"))  # A cast that fails is slow, so try one cell first.
-        return np.asarray(pc.cast(cells, pa.timestamp("us"))), None
+        cells[:1].cast(iso)  # A cast that fails is slow, so try one cell first.
+        return np.asarray(cells.cast(iso)), np.zeros(1) if utc else None
     # Dates repeat, and so do times of day: each distinct one is read once.
     dates, clocks = _split(cells)
     distinct = dates.dictionary_encode()
@@ -84,7 +86,9 @@ def read_dates(column: Column, reading: Reading) -> tuple[Moments, Floats | None
 def read_clocks(cells: Text) -> tuple[Floats, Floats | None]:
     """Seconds after midnight, and the seconds ahead of UTC if they are given."""
     distinct = cells.dictionary_encode()
-    match = pc.extract_regex(distinct.dictionary, _CLOCK)
+    # Stopwatches leave out the hours, as in 1:02.5.
+    clocks = pc.replace_substring_regex(distinct.dictionary, r"^\d\d?:\d\d[.,]\d+$", r"0:0\0")
+    match = pc.extract_regex(clocks, _CLOCK)
 
     def number(name: str) -> Floats:
         digits = pc.replace_substring(pc.struct_field(match, name), ",", ".")

@@ -64,11 +64,10 @@ def _is_one_column(lines: list[str], delimiter: str, options: ReadOptions) -> bo
     """Is each line, such as `3,14` or `1 234`, one number rather than several cells?"""
     cells = [line.strip() for line in lines]
     data = [cell for cell in cells if has_data(split(cell, delimiter))]
-    if all(cell_kind(cell) == "date" for cell in data) and delimiter == ",":
-        return False
-    if not data or any(cell_kind(cell) != "number" for cell in data[len(data) // 2 :]):
-        return False
     rows = [split(cell, delimiter) for cell in data if cell_kind(cell) == "number"]
+    others = [split(cell, delimiter) for cell in data if cell_kind(cell) != "number"]
+    if len(others) >= len(rows) or any(all(map(is_datum, row)) for row in others):
+        return False
     above = cells[: cells.index(data[0])]
     names = len(split(above[-1], delimiter)) if above else 0
     if names == _width(rows):

@@ -17,7 +17,7 @@ from lagsift_service.reading.table import (
     named,
     too_large,
 )
-from lagsift_service.reading.words import meaning
+from lagsift_service.reading.words import TIME_MEANINGS, meaning
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
 
 
 def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
-    free = [column for column in columns if column.role in (None, "index")]
+    periods = {*TIME_MEANINGS, "season"}
+    free = [c for c in columns if c.role in (None, "index") and meaning(c.name) not in periods]
     if len(columns) < 2 or not free:
         return []
     shared = stamps is not None and repeats(stamps)
@@ -82,7 +83,7 @@ def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
         count = numbers.max() + 1
         in_blocks = np.count_nonzero(np.diff(numbers)) < count
         in_turns = np.array_equal(numbers, np.arange(numbers.size) % count)
-        if says_so and (shared or in_blocks or (in_turns and stamps is None)):
+        if says_so and (shared or in_blocks or in_turns or column.kind == "text"):
             declared.append(column)
         elif in_blocks or (column.kind == "text" and shared):
             possible.append(column)

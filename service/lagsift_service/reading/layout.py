@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 from lagsift_core.arrays import Bools, Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.cells import cell_kind, column_kind, is_datum, typed
-from lagsift_service.reading.table import Column, Reading, Text, column_names, listed, require_size
+from lagsift_service.reading.table import (
+    Column,
+    Kind,
+    Reading,
+    Text,
+    column_names,
+    listed,
+    require_size,
+)
 from lagsift_service.reading.words import meaning
 
 _MARGIN = 300
@@ -56,9 +64,9 @@ def read_grid(
     """`remarks` are the comments above the table, one of which may be its header."""
     columns = _upright(columns, reading)
     filled = _filled(columns)
-    places = np.flatnonzero(filled.any(axis=0))
-    body = places[len(places) // 2 :] if len(places) < 2 * _MARGIN else places[_MARGIN:]
-    kinds = [column_kind(cells.take(body[:: len(body) // 2000 + 1])) for cells in columns]
+    occupied = np.asarray(filled.any(axis=0))
+    places = np.flatnonzero(occupied)
+    kinds = [_kind_amid(cells, places) for cells in columns]
     measured = [place for place, kind in enumerate(kinds) if kind not in (None, "text")]
     grid = _Grid(columns, measured or np.flatnonzero(filled.any(axis=1)).tolist())
     head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
@@ -74,8 +82,11 @@ def read_grid(
         if filled[place, start:end].any() or (header and header[place])
     ]
     if not header and reading.options.header is not False and len(used) > 1:
-        header = next((row for row in reversed(remarks) if _names_all(row, len(columns))), [])
-    rows = _data_rows(np.asarray(filled[:, start:end].any(axis=0)), reading)
+        fitting = [row for row in remarks if len(row) == len(columns)]
+        header = max(
+            (r for r in fitting if not any(map(is_datum, r))), key=_merit_as_names, default=[]
+        )
+    rows = _data_rows(occupied[start:end], "date" in kinds, reading)
     # Empty columns at the edges are margins, and take no part in the numbering.
     span = range(used[0], used[-1] + 1) if used else range(0)
     given = {place: " ".join(header[place].split()) if header else "" for place in span}
@@ -91,6 +102,14 @@ def read_grid(
         for place in used
     ]
     return typed(table, reading, commas_likely)
+
+
+def _kind_amid(cells: Text, places: Ints) -> Kind | None:
+    """Judged on the middle rows, or else the last: in a short file, titles outnumber the data."""
+    places = places[:: len(places) // 2000 + 1]
+    quarter = len(places) // 4
+    kind = column_kind(cells.take(places[quarter : len(places) - quarter]))
+    return kind if kind not in (None, "text") else column_kind(cells.take(places[3 * quarter :]))
 
 
 def _filled(columns: list[Text]) -> Bools:
@@ -141,8 +160,16 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     if reading.options.header is False:
         return start, []
     since = max((place for place in data if place < start), default=-1)
-    candidates = [head[place] for place in headers if since < place < start][-4:]
-    return start, max(reversed(candidates), key=_merit_as_names, default=[])
+    candidates = [place for place in headers if since < place < start][-4:]
+    if len(grid.columns) == 1:  # Over a lone column, words that stand apart are a title.
+        candidates = [n for n in candidates if n + 1 in head or " " not in head[n][0]]
+    if not candidates:
+        return start, []
+    names = max(reversed(candidates), key=lambda place: _merit_as_names(head[place]))
+    # Under the names, a row with any number is data, though it starts with a word.
+    while start - 1 > names and "number" in map(cell_kind, head.get(start - 1, [])):
+        start -= 1
+    return start, head[names]
 
 
 def _is_numbering(row: Row) -> bool:
@@ -151,14 +178,12 @@ def _is_numbering(row: Row) -> bool:
     return names == list(map(str, range(len(names)))) and (len(names) > 2 or not row[0])
 
 
-def _merit_as_names(row: Row) -> tuple[int, bool]:
+def _merit_as_names(row: Row) -> tuple[int, bool, int]:
     """Tells the row of names from rows of units, or of headings that span several columns."""
-    names = {cell for cell in row if meaning(cell[:80]) or not _UNIT.fullmatch(cell[:80])}
-    return len(names), any(meaning(name[:80]) for name in names)
-
-
-def _names_all(remark: Row, width: int) -> bool:
-    return len(remark) == width and not any(map(is_datum, remark)) and len(set(remark)) == width
+    words = [cell[:80] for cell in row if not is_datum(cell)]
+    names = {word for word in words if meaning(word) or not _UNIT.fullmatch(word)}
+    timed = any(map(meaning, names))
+    return len(names) + timed * (len(row) - len(words)), timed, len(words)
 
 
 def _bottom(grid: _Grid, tail: dict[int, Row]) -> int:
@@ -171,10 +196,15 @@ def _bottom(grid: _Grid, tail: dict[int, Row]) -> int:
     return min(tail, default=0)
 
 
-def _data_rows(filled: Bools, reading: Reading) -> Bools | None:
+def _data_rows(filled: Bools, dated: bool, reading: Reading) -> Bools | None:
     """The rows to keep, if not all. A blank row after every row is only double spacing."""
+    option = reading.options.blank_rows
+    if filled.all() or option:
+        return filled if option == "skip" else None
     spaced = filled.size > 4 and not (filled[1:] & filled[:-1]).any()
-    skip = reading.options.blank_rows == "skip" or (spaced and not reading.options.blank_rows)
-    if skip and not reading.options.blank_rows:
-        reading.note("blank_rows", "The blank line after each row is ignored. See `blank_rows`.")
-    return filled if skip else None
+    if not dated:
+        fate = "ignored as double spacing" if spaced else "gaps, unless there is a time column"
+        reading.note(
+            "blank_rows", f"Empty rows ({np.sum(~filled):,}) are {fate}. See `blank_rows`."
+        )
+    return filled if spaced else None

@@ -11,7 +11,10 @@ from lagsift_core.arrays import Floats
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.table import Reading, Text, listed
 
-_MISSING = "na n/a n.a. nan -nan null none nil missing #n/a #nv <na> nat - -- --- . .. ... ? * \\n"
+_MISSING = (
+    "na n/a n.a. nan -nan null none nil missing <na> nat - -- --- . .. ... ? * \\n "
+    "#n/a #nv #div/0! #value! #ref! #num! #name? #null!"
+)
 MISSING = {case(word) for word in _MISSING.split() for case in (str.lower, str.upper, str.title)}
 MISSING |= {"", "NaN", "NaT", "\N{EN DASH}", "\N{EM DASH}"}
 _MISSING_CELLS = pa.array(MISSING)
@@ -19,6 +22,7 @@ _MISSING_CELLS = pa.array(MISSING)
 _SPACE = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _SYMBOL = "(?:[$€£¥₹%]|R\\$|°[CF]?|EUR|USD|GBP|CHF)"
 _TIDYING = [
+    *((chr(ord(letter) + 0xFEE0), letter) for letter in "0123456789.,+-"),  # Full-width forms.
     ("^[\N{MINUS SIGN}\N{EN DASH}]", "-"),
     (f"^'|[{_SPACE}]?{_SYMBOL}[{_SPACE}]?", ""),
     (f"(\\d)[{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}](\\d\\d\\d)", "\\1\\2"),
@@ -83,10 +87,15 @@ def read_numbers(
 
 def _plainly(cells: Text, mark: str | None) -> Floats | None:
     """The usual case, which is one cast: nothing but digits and a known decimal mark."""
-    if mark != "." and pc.match_substring(cells, ".").true_count:
-        return None
+    if mark != "." and len(cells):
+        cells = pa.concat_arrays([cells])  # A copy whose buffer holds these cells alone.
+        *layout, letters = cells.buffers()
+        if b"." in (letters := letters.to_pybytes()):
+            return None
+        pointed = pa.py_buffer(letters.replace(b",", b".") if mark else letters)
+        cells = pa.Array.from_buffers(cells.type, len(cells), [*layout, pointed])
     try:
-        return _floats(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+        return _floats(cells)
     except pa.ArrowInvalid:
         return None
 

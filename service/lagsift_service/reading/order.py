@@ -15,8 +15,8 @@ FEW_DUPLICATES = 0.1
 
 
 def present(stamps: Stamps) -> Stamps:
-    known: Stamps = stamps[~np.isnan(stamps)]
-    return known
+    gaps = np.isnan(stamps)
+    return stamps[~gaps] if gaps.any() else stamps
 
 
 def share(marks: Bools) -> float:
@@ -25,6 +25,8 @@ def share(marks: Bools) -> float:
 
 def duplicates(stamps: Stamps) -> float:
     """The share that repeat an earlier one."""
+    if (stamps[1:] > stamps[:-1]).all():
+        return 0.0
     ordered = np.sort(present(stamps), kind="stable")
     return share(ordered[1:] == ordered[:-1])
 
@@ -35,19 +37,22 @@ def repeats(stamps: Stamps) -> bool:
 
 def is_ordered(stamps: Stamps) -> bool:
     """Nearly every move is in one direction, as with a time that restarts now and then."""
-    moves = np.diff(present(stamps)).astype(np.float64)
-    moves = moves[moves != 0]
-    return bool(moves.size) and not 0.15 < share(moves > 0) < 0.85
+    known = present(stamps)
+    rises, falls = (
+        np.count_nonzero(known[1:] > known[:-1]),
+        np.count_nonzero(known[1:] < known[:-1]),
+    )
+    return bool(max(rises, falls) > 5 * min(rises, falls))
 
 
-def is_ramp(numbers: Floats) -> bool:
+def is_ramp(numbers: Floats, shortest: int = 5) -> bool:
     """Nearly every move is the same."""
     moves = np.diff(present(numbers))
-    usual = np.median(moves) if moves.size >= 4 else 0
+    usual = np.median(moves) if moves.size >= shortest - 1 else 0
     return bool(usual) and share(np.abs(moves - usual) <= 0.3 * abs(usual)) >= 0.8
 
 
 def is_shuffled_ramp(numbers: Floats) -> bool:
     """Evenly spaced when sorted, with each about as common as any other."""
     levels, counts = np.unique(present(numbers), return_counts=True)
-    return is_ramp(levels) and share(counts == np.median(counts)) >= 0.8
+    return is_ramp(levels, shortest=3) and share(counts == np.median(counts)) >= 0.8

@@ -19,7 +19,12 @@ _FINER = {
     "hour": ["minute"],
     "minute": ["second"],
 }
-_NUMBERED = MONTHS | {f"q{n}": n for n in range(1, 5)} | {f"m{n:02}": n for n in range(1, 13)}
+_NUMBERED = {
+    **MONTHS,
+    **{f"q{n}": n for n in range(1, 5)},
+    **{f"m{n:02}": n for n in range(1, 13)},
+    **{"djfmamjjasondj"[n - 1 : n + 2]: n for n in range(1, 13)},  # Running seasons, such as DJF.
+}
 
 
 def find_parts(columns: list[Column]) -> Parts:

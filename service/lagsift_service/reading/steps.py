@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from lagsift_service.reading.table import Reading, listed
 _JITTER = 0.3
 """How far a time may lie from its place on the grid, in steps."""
 _LONGEST_STRIDE = 20
-"""So many equal gaps in a row are a change of step, and not missing rows."""
+"""So many long gaps in a row are a change of step, and not missing rows."""
 _SIZES: dict[str, tuple[TimeUnit, float]] = {
     "ms": ("second", 0.001), "s": ("second", 1), "sec": ("second", 1), "second": ("second", 1),
     "min": ("second", 60), "minute": ("second", 60), "h": ("second", 3600),
@@ -24,6 +25,8 @@ _SIZES: dict[str, tuple[TimeUnit, float]] = {
     "week": ("day", 7), "month": ("month", 1), "quarter": ("month", 3), "year": ("month", 12),
 }  # fmt: skip
 _FIRST_MONDAY = 4
+_DAY = 86_400_000_000
+_SHORT_MONTH = np.timedelta64(25, "D")
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,15 @@ class _Rows:
     bounds: Ints
     unit: TimeUnit
 
-    @property
+    @cached_property
     def gaps(self) -> Floats:
         """The time since the row before, which is 0 for the first row of a group."""
-        gaps = np.diff(self.counts, prepend=0)
+        gaps = np.ediff1d(self.counts, to_begin=0)
         gaps[self.bounds[:-1]] = 0
         return gaps
 
     def spread(self, by_group: Floats) -> Floats:
-        return np.repeat(by_group, np.diff(self.bounds))
+        return np.repeat(by_group, np.diff(self.bounds)) if by_group.size > 1 else by_group
 
 
 def place_rows(
@@ -65,10 +68,10 @@ def place_rows(
             starts -= (starts - _FIRST_MONDAY * (unit == "day" and size % 7 == 0)) % size
         places = np.floor((rows.counts - rows.spread(starts)) / size + 1e-6)
         return places, Timeline(unit, size, tuple(starts.tolist()))
-    elapsed = rows.counts - rows.spread(starts)
-    step = _step(rows, labels, reading)
-    places = np.rint(elapsed / step)
-    _require_regular(rows, np.abs(elapsed / step - places), step, reading)
+    step = _step(rows, labels)
+    elapsed = (rows.counts - rows.spread(starts)) / step
+    places = np.rint(elapsed)
+    _require_regular(rows, np.abs(elapsed - places), step, reading)
     timeline = Timeline(unit, step, tuple(starts.tolist()))
     if unit == "month":
         days = _day_of_month(stamps)
@@ -96,14 +99,16 @@ def _resampling(option: str, dated: bool) -> tuple[TimeUnit, float]:
 def _natural_unit(stamps: Stamps) -> TimeUnit:
     if stamps.dtype.kind != "M":
         return "number"
+    if (np.diff(stamps[:100]).view(np.int64) % _DAY).any() and np.ptp(stamps[:100]) < _SHORT_MONTH:
+        return "second"
     gaps = np.abs(np.diff(stamps))
     gaps = gaps[gaps > np.timedelta64(0)]
-    if gaps.size and gaps.min() >= np.timedelta64(25, "D"):
+    if gaps.size and gaps.min() >= _SHORT_MONTH:
         # Monthly values keep to one part of the month, as four-weekly ones do not.
         days = _day_of_month(stamps)
         if np.ptp(days) <= 5 and (gaps.size < 2 or (gaps != np.timedelta64(28, "D")).any()):
             return "month"
-    return "second" if (gaps.view(np.int64) % 86_400_000_000).any() else "day"
+    return "second" if (gaps.view(np.int64) % _DAY).any() else "day"
 
 
 def _day_of_month(moments: Moments) -> Ints:
@@ -119,8 +124,8 @@ def _skips_weekends(moments: Moments, reading: Reading) -> bool:
         )
     if reading.options.business_days is not None:
         return reading.options.business_days
-    gaps = np.diff(days).astype(np.int64)
-    if weekend.size or not (gaps >= 3).any() or np.median(gaps) > 1:
+    gaps = np.busday_count(days[:-1], days[1:])
+    if weekend.size or (gaps == np.diff(days).astype(np.int64)).all() or _usual(gaps) > 1:
         return False
     reading.note(
         "business_days",
@@ -140,7 +145,7 @@ def _counted(stamps: Stamps, unit: TimeUnit) -> Floats:
     return stamps.astype("M8[D]" if unit == "day" else "M8[M]").astype(np.float64)
 
 
-def _step(rows: _Rows, labels: list[str], reading: Reading) -> float:
+def _step(rows: _Rows, labels: list[str]) -> float:
     """The usual gap, refined over the whole span and written with no more digits than it needs."""
     gaps = rows.gaps
     _require_one_step(np.split(gaps, rows.bounds[1:-1]), rows.unit, labels)
@@ -150,16 +155,17 @@ def _step(rows: _Rows, labels: list[str], reading: Reading) -> float:
     usual = _usual(gaps)
     if rows.unit not in ("number", "second"):
         return usual
-    near = gaps[np.abs(gaps - usual) <= _JITTER * usual]
-    count = np.rint(gaps / near.mean()).sum()
-    step, doubt = gaps.sum() / count, np.ptp(near) * (len(rows.bounds) - 1) / count
-    doubt = min(doubt, 0.1 * step * (len(rows.bounds) - 1) / count)
+    near = gaps[(gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)]
+    count = np.rint(gaps / near.mean()).sum() if near.size < gaps.size else gaps.size
+    step = gaps.sum() / count
+    rounding = np.spacing(np.abs(rows.counts[[0, -1]]).max())
+    doubt = min(np.ptp(near) + rounding, 0.1 * step) * (len(rows.bounds) - 1) / count
     rounded = (float(f"{step:.{digits}g}") for digits in range(1, 15))
     return next((nice for nice in rounded if abs(nice - step) <= doubt), float(f"{step:.15g}"))
 
 
-def _usual(gaps: Floats) -> float:
-    return float(np.quantile(gaps, 0.5, method="lower"))
+def _usual(gaps: Floats | Ints) -> float:
+    return float(gaps[0] if np.ptp(gaps) == 0 else np.quantile(gaps, 0.5, method="lower"))
 
 
 def _require_one_step(gaps: list[Floats], unit: TimeUnit, labels: list[str]) -> None:
@@ -183,10 +189,10 @@ def _require_one_step(gaps: list[Floats], unit: TimeUnit, labels: list[str]) -> 
 
 def _require_regular(rows: _Rows, errors: Floats, step: float, reading: Reading) -> None:
     gaps = rows.gaps
-    strides = np.rint(gaps / step)
-    changes = np.flatnonzero(np.diff(strides, prepend=-1, append=-1))
-    slowed = changes[:-1][(np.diff(changes) >= _LONGEST_STRIDE) & (strides[changes[:-1]] > 1)]
-    off = np.flatnonzero(~(errors <= _JITTER) | ((strides == 0) & (gaps > 0.01 * step)))
+    long = np.flatnonzero(gaps > 1.5 * step)
+    run_starts, run_ends = long[:-_LONGEST_STRIDE], long[_LONGEST_STRIDE:]
+    slowed = run_starts[run_ends - run_starts == _LONGEST_STRIDE]
+    off = np.flatnonzero(~(errors <= _JITTER) | ((gaps > 0.01 * step) & (gaps < 0.5 * step)))
     if off.size or slowed.size:
         # A step fitted to uneven times fits few of them, so point at the first uneven gap.
         usual = _usual(gaps[gaps > 0])
@@ -198,7 +204,7 @@ def _require_regular(rows: _Rows, errors: Floats, step: float, reading: Reading)
             f"{stamp_text(rows.stamps[row])} comes {_span(gaps[row], rows.unit)} after the time "
             f"before it. Average onto a grid with `resample`, such as "
             f"`resample={_span(usual, rows.unit, '')}`, or take each row as one step with "
-            "`row_order=true`.",
+            "`row_order=true`. If the column is no time at all, set `time=none`.",
         )
     if errors.max() > 0.02:
         reading.note(

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -19,9 +20,11 @@ from lagsift_service.reading.table import Column, Reading, Text, parsing, requir
 # A table has too few letters to tell code pages apart, so the less common ones must be asked for.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # Spreadsheet errors, such as #N/A and #DIV/0!, are cells and not comments.
-_COMMENT = re.compile(rb"\n[ \t]*(?:#(?![A-Z/0]+[!?]|N/A|NV\b)|%|//)([^\n]*)")
-_SAMPLE_BYTES = 2**18
+_COMMENT = re.compile(rb"\n[ \t]*(?:#(?![A-Z/0]+[!?]|N/A|NV\b)|%|//|```|sep=.(?=\r?\n))([^\n]*)")
+_ODD_LINE_END = re.compile(rb"\r[^\n]")
+_SAMPLE_BYTES = 2**17
 _SAMPLE_LINES = 200
+_MAX_RAGGED_ROWS = 1_000_000
 
 
 def decode(body: bytes, reading: Reading) -> bytes:
@@ -41,53 +44,64 @@ def decode(body: bytes, reading: Reading) -> bytes:
         )
     if match.encoding == "cp1252" and not encoding:
         reading.note("encoding", "The text is taken to be Windows-1252. See `encoding`.")
-    return str(match).lstrip("\N{BYTE ORDER MARK}").encode(errors="replace")
+    if match.encoding == "ascii":
+        return body
+    with parsing("text", "Save it as UTF-8, or set `encoding`."):
+        return str(match).lstrip("\N{BYTE ORDER MARK}").encode()
 
 
 def read_text(text: bytes, reading: Reading) -> list[Column]:
+    """A pass over a large text costs a good part of parsing it, so most are made only at need."""
     options = reading.options
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    text = text.rstrip(b"\n\0\x1a")
+    text = text.rstrip(b"\0\x1a")
     if b"\0" in text:
         raise Refusal("unreadable", "The file is binary. Send text, JSON, .npy, .xlsx or Parquet.")
-    require_size(text.count(b"\n"), 1)
+    if _ODD_LINE_END.search(text, 0, _SAMPLE_BYTES):
+        text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    require_size(_count_lines(text), 1)
     if options.skip_rows:
         text = b"".join(text.split(b"\n", options.skip_rows)[options.skip_rows :])
     text, comments = _without_comments(text)
-    delimiter, width = find_delimiter(_sample(text), options)
+    lines = _sample(text)
+    delimiter, width = find_delimiter(lines, options)
     if delimiter == " ":
         text = _single_spaced(text)
     elif b' "' in text[:_SAMPLE_BYTES]:
         text = text.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
-    if b"\n" not in text and options.wide is not False:
-        text, width = text.replace(delimiter.encode(), b"\n"), 1  # One line is one column.
-    require_size(text.count(b"\n") + 1, width)
-    grid = _grid(text + b"\n", delimiter, width, reading)
+    if len(lines) < 2 and b"\n" not in text.strip() and options.wide is not False:
+        text, width = text.replace(delimiter.encode(), b"\n") + b"\n", 1  # One line is one column.
+    grid = _grid(text, delimiter, width, reading)
     remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
     return read_grid(grid, reading, remarks, commas_likely=delimiter == ";")
 
 
+def _count_lines(text: bytes) -> int:
+    ends = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    return int(ends) + (not text.endswith(b"\n"))
+
+
 def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
     """The text without its comment lines, and the last few of those at the top."""
-    if not any(mark in text for mark in (b"#", b"%", b"//")):
+    if b"#" not in text and b"%" not in text and not _COMMENT.search(b"\n" + text[:_SAMPLE_BYTES]):
         return text, []
     text = b"\n" + text
-    top = re.match(rb"(?:\n[ \t]*(?:[#%/][^\n]*)?(?=\n))*+", text)
+    top = re.match(rb"(?:\s*[#%/].*)*+", text)
     comments = _COMMENT.findall(top[0] if top else b"")[-3:]
     return _COMMENT.sub(b"", text)[1:], [comment.decode() for comment in comments]
 
 
 def _sample(text: bytes) -> list[str]:
     """Lines from the top, of which rows of empty cells say nothing."""
-    lines = text.lstrip(b"\n")[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")
-    return [line for line in lines if line.strip(" \t,;|")][:_SAMPLE_LINES]
+    lines = re.finditer(r"[^\r\n]+", text[:_SAMPLE_BYTES].decode(errors="ignore"))
+    return list(islice((line[0] for line in lines if line[0].strip(" \t,;|")), _SAMPLE_LINES))
 
 
 def _single_spaced(text: bytes) -> bytes:
-    letters = np.frombuffer(b"\n" + text.replace(b"\t", b" "), np.uint8)
-    spare = (letters[1:] == ord(" ")) & (letters[:-1] <= ord(" "))
-    return bytes(letters[1:][~spare]).replace(b" \n", b"\n").rstrip(b" ")
+    letters = np.frombuffer(b"\n" + text.replace(b"\t", b" ") + b"\n", np.uint8)
+    for neighbours in (slice(None, -2), slice(2, None)):  # Spaces after a blank, then before one.
+        spare = (letters[1:-1] == ord(" ")) & (letters[neighbours] <= ord(" "))
+        letters = letters[~np.pad(spare, 1)] if spare.any() else letters
+    return bytes(letters[1:])
 
 
 def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Text]:
@@ -96,13 +110,17 @@ def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Tex
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged[row.number - 1] = row.text
-        return "skip"
+        return "skip" if len(ragged) <= _MAX_RAGGED_ROWS else "error"
 
+    lines = _count_lines(text)
+    require_size(lines, width)
     names = list(map(str, range(width)))
-    with parsing("text table", "Check its quotation marks, or set `delimiter`."):
+    with parsing("text table", "Give its rows one length, or set `delimiter`."):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(text)),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=len(text) + 1
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=True,
@@ -112,10 +130,13 @@ def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Tex
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         rows = {place: split(line, delimiter) for place, line in ragged.items()}
-    grid = [column.combine_chunks() for column in table.columns]
-    if b'"' in text and len(table) + len(ragged) < text.count(b"\n"):
+    grid = [cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table]
+    if b'"' in text and len(table) + len(ragged) < lines:
         _require_closed_quotes([*grid, pa.array(ragged.values(), pa.string())])
-    grid = [pc.utf8_trim_whitespace(cells) for cells in grid]
+    if not text.isascii():
+        grid = list(map(pc.utf8_trim_whitespace, grid))
+    elif b" " in text or b"\t" in text or b'"' in text:
+        grid = list(map(pc.ascii_trim_whitespace, grid))
     if not rows:
         return grid
     usual = np.delete(np.arange(len(table) + len(rows)), list(rows))
@@ -166,7 +187,8 @@ def _fit_spaced(
 ) -> list[list[str]]:
     """Spaces do not show which cell a short row lacks, so one amid the data is refused."""
     width, first = len(grid), _first_full_row(grid)
-    top, bottom = (usual[first], usual[-1]) if len(usual) else (0, 0)
+    full = usual[np.asarray(pc.not_equal(grid[-1], ""))]
+    top, bottom = (usual[first], full[-1]) if len(full) else (0, 0)
     sample = [cells[first].as_py() for cells in grid if len(cells)]
     kinds = list(map(cell_kind, sample))
 
@@ -174,7 +196,7 @@ def _fit_spaced(
         if place == top - 1 and len(row) == width - 1 and not has_data(row):
             if kinds[:2] == ["date", "clock"]:
                 return [row[0], "", *row[1:]]
-            if sample[0] == "1" and sample[1:2] != ["1"]:
+            if re.fullmatch(r"1|[12]\d\d\d", sample[0]):  # Row numbers and years go unnamed.
                 return ["", *row]
         if place < top or 2 * sum(cell_kind(cell) == "text" for cell in row[:width]) >= len(row):
             return [f"[{' '.join(row)}]"]

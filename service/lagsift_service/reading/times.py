@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from lagsift_core.errors import Refusal
-from lagsift_service.reading.calendar import RANGES, Moments, after, from_epoch, unpacked
+from lagsift_service.reading.calendar import Moments, after, from_epoch, unpacked
 from lagsift_service.reading.dates import read_clocks, read_dates
 from lagsift_service.reading.order import (
     Stamps,
@@ -19,9 +19,8 @@ from lagsift_service.reading.order import (
 )
 from lagsift_service.reading.parts import clock_parts, combined, find_parts, stated_parts
 from lagsift_service.reading.table import Column, Reading, chosen, named
-from lagsift_service.reading.words import meaning
+from lagsift_service.reading.words import TIME_MEANINGS, meaning
 
-_TIME_MEANINGS = {"date", "time", "counter", *RANGES}
 _YEAR = np.timedelta64(31_556_952, "s")
 
 
@@ -69,7 +68,7 @@ def _from_stated(columns: list[Column], reading: Reading) -> Times:
 def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -> Times | None:
     dated = [column for column in columns if column.kind == "date"]
     if reading.options.date_format and not dated:
-        dated = [c for c in columns if stated or meaning(c.name) in _TIME_MEANINGS][:1]
+        dated = [c for c in columns if stated or meaning(c.name) in TIME_MEANINGS][:1]
     if dated:
         column = dated[0] if len(dated) == 1 else max(dated, key=_merit_as_time)
         moments, ahead = read_dates(column, reading)
@@ -79,7 +78,7 @@ def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -
         return _with_time_of_day([column], moments, columns, stated)
     for column in columns[:4]:
         packed = unpacked(column.cells) if column.kind == "number" else None
-        if packed is not None and (meaning(column.name) in _TIME_MEANINGS or is_ordered(packed)):
+        if packed is not None and (meaning(column.name) in TIME_MEANINGS or is_ordered(packed)):
             return _with_time_of_day([column], packed, columns, stated)
     return None
 
@@ -136,7 +135,7 @@ def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
     candidates = [
         column
         for column in numeric
-        if meaning(column.name) in _TIME_MEANINGS and column.name != "index"
+        if meaning(column.name) in TIME_MEANINGS and column.name != "index"
         if is_ordered(column.cells) or is_shuffled_ramp(column.cells)
     ]
     indexes = [c for c in numeric if c.role == "index" and meaning(c.name) != "group"]
@@ -144,8 +143,8 @@ def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
     if not candidates and (first := columns[0]) in numeric and is_ordered(first.cells):
         if (not first.named or meaning(first.name) in ("row", "counter")) and is_ramp(first.cells):
             candidates = [first]
-        elif len(first.cells) >= 10 and (np.diff(first.cells) > 0).all():
-            _note_kept(first, "only rises", reading)
+        elif len(first.cells) >= 10 and share(np.diff(first.cells) > 0) > 0.95:
+            _note_kept(first, "keeps rising", reading)
     if len(candidates) > 1:
         candidates = [max(candidates, key=lambda column: np.unique(column.cells).size)]
     return Times(candidates, _stamps(candidates[0])) if candidates else None

@@ -10,10 +10,10 @@ from lagsift_service.reading.table import Column, Reading, named, require_size
 from lagsift_service.reading.words import MONTHS, meaning, plain
 
 _PERIODS = {
-    "quarter": (r"(?:q|qtr) ?([1-4])", "year", [4]),
-    "month": (r"m?(\d\d?)", "year", [12]),
-    "day": (r"(?:d|day)[ _]?(\d\d?)|(\d\d?)", "month", [31]),
-    "hour": (r"(?:h|he|hr|hour)?[ _]?(\d\d?)(?::00|h)?(?::00)?", "date", [24]),
+    "quarter": (r"(?:q|qtr) ?([1-4])", "year", 4),
+    "month": (r"m?(\d\d?)", "year", 12),
+    "day": (r"(?:d|day)[ _]?(\d\d?)|(\d\d?)", "month", 31),
+    "hour": (r"(?:h|he|hr|hour)?[ _]?(\d\d?)(?::00|h)?(?::00)?", "date", 24),
 }
 """How such columns are named, what each row must then be, and how many of them there are."""
 
@@ -27,7 +27,7 @@ def stacked(columns: list[Column], reading: Reading) -> list[Column]:
             break
     else:
         return columns
-    keys = [c for c in columns if c not in periods and (c.kind != "number" or meaning(c.name))]
+    keys = [column for column in columns if column not in periods and _is_key(column)]
     if columns[0] not in [*keys, *periods]:
         keys.insert(0, replace(columns[0], name="year", named=True))
     count = len(columns[0].cells)
@@ -46,15 +46,22 @@ def stacked(columns: list[Column], reading: Reading) -> list[Column]:
     ]
 
 
+def _is_key(column: Column) -> bool:
+    """A time or a label, and not a summary such as the year's mean."""
+    return column.kind != "number" or bool(
+        meaning(column.name) and not (column.cells % 1 > 0).any()
+    )
+
+
 def _periods(columns: list[Column], part: str, reading: Reading) -> dict[Column, int]:
     """The number of each column that stands for a `part`, if together they make a full set."""
-    pattern, parent, sizes = _PERIODS[part]
+    pattern, parent, size = _PERIODS[part]
     has_parent = {
         "year": is_years(columns[0]) or any(meaning(column.name) == "year" for column in columns),
         "month": any(meaning(column.name) == "month" for column in columns),
         "date": any(column.kind == "date" for column in columns),
     }[parent]
-    numeric = [column for column in columns if column.kind == "number" and column.role != "value"]
+    numeric = [column for column in columns if column.kind == "number"]
     periods = {}
     for column in numeric:
         name = plain(column.name).rstrip(".")
@@ -67,4 +74,4 @@ def _periods(columns: list[Column], part: str, reading: Reading) -> dict[Column,
     if part == "month" and not periods and (reading.options.wide or unnamed):
         yearly = (np.abs(np.diff(numeric[0].cells)) == 1).all() if numeric else False
         periods = {column: n for n, column in enumerate(numeric[1:13], 1) if yearly}
-    return periods if has_parent and len(set(periods.values())) == len(periods) in sizes else {}
+    return periods if has_parent and len(set(periods.values())) == len(periods) == size else {}

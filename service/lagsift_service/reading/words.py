@@ -9,7 +9,7 @@ def _meanings(**spellings: str) -> dict[str, str]:
 
 
 _NAMES = _meanings(
-    date="date datetime timestamp datum fecha data dato zeitstempel unix unixtime ds",
+    date="date datetime timestamp datum fecha dato zeitstempel unix unixtime ds",
     time="time times t zeit uhrzeit temps tiempo tempo tijd tid elapsed epoch ms millis period",
     counter="index idx step steps timestep sample tick frame iteration iter generation",
     row="i k n no nr obs row rownames id unnamed level",
@@ -21,9 +21,11 @@ _NAMES = _meanings(
     hour="hour hours hr hh he stunde heure hora ora uur",
     minute="minute minutes min mn mi",
     second="second seconds sec secs ss",
+    season="season seas half weekday",
     group="group run set trial series subject replicate rep experiment session episode segment "
     "trajectory realization realisation participant patient station site gruppe lauf",
 )
+TIME_MEANINGS = set(_NAMES.values()) - {"row", "season", "group"}
 _QUALIFIER = re.compile(
     r"id|no|nr|num|number|name|label|unique|index|idx|utc|gmt|local|stamp|ending|of|year|time|"
     r"[mun]?s|secs?|seconds|min|minutes|h|hours|d|days|in|elapsed|step|\d+"

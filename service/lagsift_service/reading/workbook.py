@@ -22,9 +22,9 @@ from lagsift_service.reading.table import (
 )
 
 _FILLED_CELL = re.compile(
-    rb"""[<:]c(?: [^<>]*?\br=["']([A-Za-z]+)(\d+)["']| |(?=>))[^<>]*+(?<!/)>"""
+    rb"""<(?:\w+:)?c(?: [^<>]*?\br=["']([A-Za-z]+)(\d+)["']| |(?=>))[^<>]*+(?<!/)>"""
 )
-_ROW = re.compile(rb"""[<:]row\b(?:[^<>]*?\br=["'](\d+))?""")
+_ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\br=["'](\d+))?""")
 
 
 def read_workbook(body: bytes, reading: Reading) -> list[Column]:
