@@ -188,7 +188,17 @@ def test_resampling():
 
 def test_gaps_that_would_expand_past_the_limit():
     body = table("t,v", [0, 1, 2, 3, 1e12], range(5))
-    assert "1000000000000" in refusal("too_large", body)
+    assert "1000000000000" in refusal("too_large", body, resample="1")
+    seconds = [*(f"2020-01-01 00:00:0{n}" for n in range(4)), "2091-01-01 00:00:00"]
+    assert "2091" in refusal("too_large", table("t,v", seconds, range(5)))
+
+
+@pytest.mark.parametrize("spelling", ["%y%m%d", "%Y%j"])
+def test_numbers_that_may_spell_dates(spelling):
+    days = [(date(2019, 12, 1) + timedelta(n)).strftime(spelling) for n in range(90)]
+    body = table("date,v", days, range(90))
+    assert "`date_format`" in refusal("irregular_time", body)
+    assert axis(read(body, date_format=spelling)) == ("2019-12-01", 1, "day")
 
 
 def test_rows_without_a_time():
@@ -231,6 +241,11 @@ def test_runs_without_times():
     body = table("run,x", np.repeat(range(20), 30), np.arange(600) / 7)
     assert groups(read(body)) == {str(run): 30 for run in range(20)}
     assert read(body, group="none").names == ("run", "x")
+
+
+def test_runs_and_times_without_names():
+    body = table("", np.repeat([1, 2], 20), [*range(20)] * 2, np.arange(40) / 7)
+    assert (groups(read(body)), read(body).names) == ({"1": 20, "2": 20}, ("x3",))
 
 
 def test_interleaved_groups_keep_their_own_times():

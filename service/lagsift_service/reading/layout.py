@@ -61,7 +61,7 @@ class _Grid:
 def read_grid(
     columns: list[Text], reading: Reading, remarks: Sequence[Row] = (), commas_likely: bool = False
 ) -> list[Column]:
-    """`remarks` are the comments above the table, one of which may be its header."""
+    """`remarks` are lines from above the table, such as comments. One may be its header."""
     columns = _upright(columns, reading)
     filled = _filled(columns)
     occupied = np.asarray(filled.any(axis=0))
@@ -72,6 +72,7 @@ def read_grid(
     head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
     start, header = _top(grid, head, reading)
     end = max(_bottom(grid, tail), start)
+    _require_one_table(grid, occupied[:end], start, header)
     passed = [row for n, row in (head | tail).items() if not start <= n < end and row != header]
     if passed:
         lines = listed([" ".join(filter(None, row)) for row in passed], most=3)
@@ -161,6 +162,8 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
         return start, []
     since = max((place for place in data if place < start), default=-1)
     candidates = [place for place in headers if since < place < start][-4:]
+    # Whatever lies above a blank row belongs to the titles.
+    candidates = [n for n in candidates if all(m in head for m in range(n, candidates[-1]))]
     if len(grid.columns) == 1:  # Over a lone column, words that stand apart are a title.
         candidates = [n for n in candidates if n + 1 in head or " " not in head[n][0]]
     if not candidates:
@@ -194,6 +197,20 @@ def _bottom(grid: _Grid, tail: dict[int, Row]) -> int:
         if grid.is_data(row) and not stray and not _SUMMARY.fullmatch(cells[0]):
             return place + 1
     return min(tail, default=0)
+
+
+def _require_one_table(grid: _Grid, occupied: Bools, start: int, header: Row) -> None:
+    """Other names after a blank row start another table, which must not pass for more rows."""
+    resumed = start + 1 + np.flatnonzero(~occupied[start:-1] & occupied[start + 1 :])[:_MARGIN]
+    nearby = np.unique(resumed[:, None] + np.arange(3))
+    for row in grid.rows(nearby[nearby < occupied.size]).values():
+        names = {row[place] for place in grid.measured if cell_kind(row[place])}
+        if len(names) > 1 and not any(map(is_datum, names)) and row != header:
+            raise Refusal(
+                "several_tables",
+                f"A second table seems to start at {listed(row, most=5)}. Send one table, or pass "
+                "over the first with `skip_rows`.",
+            )
 
 
 def _data_rows(filled: Bools, dated: bool, reading: Reading) -> Bools | None:

@@ -72,6 +72,8 @@ def place_rows(
     elapsed = (rows.counts - rows.spread(starts)) / step
     places = np.rint(elapsed)
     _require_regular(rows, np.abs(elapsed - places), step, reading)
+    if unit == "number":
+        _require_plain_numbers(rows, step)
     timeline = Timeline(unit, step, tuple(starts.tolist()))
     if unit == "month":
         days = _day_of_month(stamps)
@@ -86,7 +88,9 @@ def stamp_text(stamp: np.generic) -> str:
 
 
 def _resampling(option: str, dated: bool) -> tuple[TimeUnit, float]:
-    match = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]{1,12})?)?\s*(ms|s|[a-z]*?)s?", option.lower())
+    match = re.fullmatch(
+        r"([0-9]{1,12}(?:\.[0-9]{1,20})?(?:e[-+]?[0-9]{1,2})?)?\s*(ms|s|[a-z]*?)s?", option.lower()
+    )
     if match and (match[2] in _SIZES if dated else match[1] and not match[2]):
         unit, size = _SIZES.get(match[2], ("number", 1))
         size *= float(match[1] or 1)
@@ -211,6 +215,20 @@ def _require_regular(rows: _Rows, errors: Floats, step: float, reading: Reading)
             "jitter",
             f"Times lie up to {errors.max():.0%} of a step off an even spacing of "
             f"{_span(step, rows.unit)}, and are moved onto it. See `resample` and `row_order`.",
+        )
+
+
+def _require_plain_numbers(rows: _Rows, step: float) -> None:
+    """Dates such as 991231 or 2019365 count evenly, but leap at the end of a month or year."""
+    leaps = np.flatnonzero(rows.gaps > 40 * step)
+    carried = step == 1 and ((rows.counts[leaps] > 1000) & (rows.counts[leaps] % 100 <= 4)).all()
+    if leaps.size and (carried or rows.gaps[leaps].sum() > 10 * step * rows.counts.size):
+        before, after = map(stamp_text, rows.stamps[leaps[0] - 1 : leaps[0] + 1])
+        raise Refusal(
+            "irregular_time",
+            f"The time leaps from {before} to {after}. If these numbers spell dates, give their "
+            "spelling in `date_format`, such as `%y%m%d`. If the leap is a gap, set "
+            f"`resample={step:.15g}`. Or take each row as one step with `row_order=true`.",
         )
 
 

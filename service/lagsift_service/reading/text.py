@@ -70,8 +70,12 @@ def read_text(text: bytes, reading: Reading) -> list[Column]:
         text = text.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
     if len(lines) < 2 and b"\n" not in text.strip() and options.wide is not False:
         text, width = text.replace(delimiter.encode(), b"\n") + b"\n", 1  # One line is one column.
+    if width == 1 and b'"' in text:
+        text = text.replace(b'\n""', b"\nNA")  # How a lone column marks a gap, even at its end.
     grid = _grid(text, delimiter, width, reading)
     remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
+    if delimiter == " ":  # Names of several words stand further apart than the words do.
+        remarks += [re.split(r"\s\s+|\t", line.strip()) for line in lines[:20]]
     return read_grid(grid, reading, remarks, commas_likely=delimiter == ";")
 
 
@@ -198,12 +202,14 @@ def _fit_spaced(
                 return [row[0], "", *row[1:]]
             if re.fullmatch(r"1|[12]\d\d\d", sample[0]):  # Row numbers and years go unnamed.
                 return ["", *row]
-        if place < top or 2 * sum(cell_kind(cell) == "text" for cell in row[:width]) >= len(row):
-            return [f"[{' '.join(row)}]"]
-        if len(row) > width and not has_data(row[width:]):
+        words = 2 * sum(cell_kind(cell) == "text" for cell in row[:width]) >= len(row)
+        if place > bottom and 1 < len(row) < width and re.fullmatch(r"[12]\d\d\d", row[0]):
+            return row  # A year whose last months are still to come.
+        if place < top or words or (place > bottom and len(row) < width):
+            remark = " ".join(row)
+            return [f"[{remark}]" if is_datum(remark) else remark]
+        if not has_data(row[width:]) and (len(row) > width or "number" not in map(cell_kind, row)):
             return row[:width]
-        if len(row) < width and ("number" not in map(cell_kind, row) or place > bottom):
-            return row if len(row) > 1 or place < bottom else [f"[{row[0]}]"]
         raise _uneven(row, width)
 
     return [fit(place, row) for place, row in rows.items()]

@@ -140,6 +140,9 @@ def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
     ]
     indexes = [c for c in numeric if c.role == "index" and meaning(c.name) != "group"]
     candidates = candidates or indexes[-1:]
+    if not candidates and len(numeric) > 2 and not (second := numeric[1]).named:
+        # The time restarts in each run, and the run's number may stand before it.
+        candidates = [second] if repeats(second.cells) and is_ramp(second.cells) else []
     if not candidates and (first := columns[0]) in numeric and is_ordered(first.cells):
         if (not first.named or meaning(first.name) in ("row", "counter")) and is_ramp(first.cells):
             candidates = [first]

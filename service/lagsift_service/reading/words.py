@@ -9,10 +9,10 @@ def _meanings(**spellings: str) -> dict[str, str]:
 
 
 _NAMES = _meanings(
-    date="date datetime timestamp datum fecha dato zeitstempel unix unixtime ds",
+    date="date datetime timestamp datum fecha dato zeitstempel unix unixtime ds when",
     time="time times t zeit uhrzeit temps tiempo tempo tijd tid elapsed epoch ms millis period",
     counter="index idx step steps timestep sample tick frame iteration iter generation",
-    row="i k n no nr obs row rownames id unnamed level",
+    row="i k n no nr obs row rownames record id unnamed level",
     year="year years yr yy yyyy jahr annee an ano anno jaar ar",
     quarter="quarter qtr quartal trimestre",
     month="month months mon mo mth mm monat mois mes mese maand",
