@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 MAX_HISTORY = 500
 MAX_INPUTS = 100
 
+Transform = Literal["difference", "log", "log_difference"]
+
 
 class BaseSpec(Request):
     """A question about a series."""
@@ -24,6 +26,10 @@ class BaseSpec(Request):
     """`all` insists that every pair of rows is compared. `auto` leaves it to the service."""
     seed: Annotated[int, Field(ge=0, lt=2**32), NOT_BOOLEAN] = 0
     """Seeds whatever is sampled. The same seed gives the same result."""
+    transform: Transform | None = None
+    """Applied to every column that is used, before the analysis. `log_difference` is the
+    difference of the logarithms. Epsilons and errors are then in the new units; forecasts are
+    mapped back."""
 
 
 class TargetSpec(BaseSpec):
@@ -60,6 +66,7 @@ class BaseSettings(Response):
     theiler: int
     pairs: Literal["all"] = "all"
     seed: int
+    transform: Transform | None = None
 
 
 class HistorySettings(BaseSettings):

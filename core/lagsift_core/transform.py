@@ -1,0 +1,38 @@
+"""Logarithms and differences of a series."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from lagsift.schemas.analysis import Transform
+from lagsift_core.errors import Refusal
+from lagsift_core.series import Series
+
+
+def takes_logarithm(transform: Transform | None) -> bool:
+    return transform in ("log", "log_difference")
+
+
+def takes_difference(transform: Transform | None) -> bool:
+    return transform in ("difference", "log_difference")
+
+
+def transformed(series: Series, transform: Transform | None, used: Collection[str]) -> Series:
+    """The columns `used`, transformed. Steps stay in place: a group's first difference is a gap."""
+    if transform is None:
+        return series
+    values = np.array([series.column(name) for name in used])
+    if takes_logarithm(transform):
+        for name, column in zip(used, values, strict=True):
+            if np.any(column <= 0):
+                raise Refusal(
+                    "not_positive",
+                    f"Column {name!r} goes down to {np.nanmin(column):g}, which has no logarithm. "
+                    "Use `transform` = `difference`, or add a constant to the column.",
+                )
+        values = np.log(values)
+    if takes_difference(transform):
+        values = np.diff(values, prepend=np.nan)
+        values[:, series.group_bounds[:-1]] = np.nan
+    return replace(series, names=tuple(used), values=values)
