@@ -39,23 +39,29 @@ Row = list[str]
 @dataclass(frozen=True)
 class _Grid:
     columns: list[Text]
-    measured: list[int]
-    """The places of the columns that hold numbers or times."""
+    measured: dict[int, Kind | None]
+    """The kind of each column that holds numbers or times, by its place."""
 
     def rows(self, places: Ints) -> dict[int, Row]:
         cells = zip(*(column.take(places).to_pylist() for column in self.columns), strict=True)
         return dict(zip(places.tolist(), map(list, cells), strict=True))
 
     def is_data(self, row: Row) -> bool:
-        """Its first cell that says anything is a number or a time, or none says anything."""
-        kinds = (kind for place in self.measured if (kind := cell_kind(row[place])))
-        first = next(kinds, None)
-        return first != "text" and (first is not None or not any(map(cell_kind, row)))
+        """Its first cell that says anything suits its column, or none says anything."""
+        for place, usual in self.measured.items():
+            if kind := cell_kind(row[place]):
+                return kind == "number" or (kind != "text" and usual != "number")
+        return not any(map(cell_kind, row))
 
     def is_header(self, row: Row) -> bool:
         """It names most of the measured columns. The first, an index, often goes unnamed."""
         names = [row[place] for place in self.measured]
         return 2 * sum(map(bool, names)) > len(names) or (len(names) > 1 and all(names[1:]))
+
+    def has_names(self, row: Row) -> bool:
+        """It has several words and no number, which a row of failed readings does not."""
+        words = {row[place] for place in self.measured if cell_kind(row[place])}
+        return len(words) > 1 and not any(map(is_datum, words))
 
 
 def read_grid(
@@ -67,8 +73,10 @@ def read_grid(
     occupied = np.asarray(filled.any(axis=0))
     places = np.flatnonzero(occupied)
     kinds = [_kind_amid(cells, places) for cells in columns]
-    measured = [place for place, kind in enumerate(kinds) if kind not in (None, "text")]
-    grid = _Grid(columns, measured or np.flatnonzero(filled.any(axis=1)).tolist())
+    measured: dict[int, Kind | None] = {
+        place: kind for place, kind in enumerate(kinds) if kind not in (None, "text")
+    }
+    grid = _Grid(columns, measured or dict(enumerate(kinds)))
     head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
     start, header = _top(grid, head, reading)
     end = max(_bottom(grid, tail), start)
@@ -83,10 +91,8 @@ def read_grid(
         if filled[place, start:end].any() or (header and header[place])
     ]
     if not header and reading.options.header is not False and len(used) > 1:
-        fitting = [row for row in remarks if len(row) == len(columns)]
-        header = max(
-            (r for r in fitting if not any(map(is_datum, r))), key=_merit_as_names, default=[]
-        )
+        fitting = [row for row in remarks if len(row) == len(columns) and grid.has_names(row)]
+        header = max(fitting, key=_merit_as_names, default=[])
     rows = _data_rows(occupied[start:end], "date" in kinds, reading)
     # Empty columns at the edges are margins, and take no part in the numbering.
     span = range(used[0], used[-1] + 1) if used else range(0)
@@ -121,7 +127,7 @@ def _upright(columns: list[Text], reading: Reading) -> list[Text]:
     """The grid, transposed if it is one row, or if one of its first rows is a run of times."""
     if len(columns) < 6 or reading.options.wide is False:
         return columns
-    for place, row in _Grid(columns, []).rows(np.arange(min(len(columns[0]), 10))).items():
+    for place, row in _Grid(columns, {}).rows(np.arange(min(len(columns[0]), 10))).items():
         cells = [cell for cell in row if cell][-6:]
         years = [int(cell) for cell in cells if re.fullmatch(r"(1[6-9]|20)[0-9][0-9]", cell)]
         dated = {cell_kind(cell) for cell in cells} == {"date"} and len(set(cells)) == 6
@@ -155,8 +161,7 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
         )
     headers = [place for place, row in head.items() if place not in data and grid.is_header(row)]
     # A few numbers may stand above the table, as a station's position does.
-    distinct = [place for place in headers if len({head[place][n] for n in grid.measured}) > 1]
-    above = max((place for place in distinct if place < data[:4][-1]), default=-1)
+    above = max((n for n in headers if n < data[:4][-1] and grid.has_names(head[n])), default=-1)
     start = next(place for place in data if place > above)
     if reading.options.header is False:
         return start, []
@@ -164,10 +169,10 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     candidates = [place for place in headers if since < place < start][-4:]
     # Whatever lies above a blank row belongs to the titles.
     candidates = [n for n in candidates if all(m in head for m in range(n, candidates[-1]))]
-    if len(grid.columns) == 1:  # Over a lone column, words that stand apart are a title.
-        candidates = [n for n in candidates if n + 1 in head or " " not in head[n][0]]
     if not candidates:
         return start, []
+    if len(grid.columns) == 1 and start - 1 not in head and " " in head[candidates[-1]][0]:
+        return start, []  # Over a lone column, words that stand apart are a title.
     names = max(reversed(candidates), key=lambda place: _merit_as_names(head[place]))
     # Under the names, a row with any number is data, though it starts with a word.
     while start - 1 > names and "number" in map(cell_kind, head.get(start - 1, [])):
@@ -204,8 +209,7 @@ def _require_one_table(grid: _Grid, occupied: Bools, start: int, header: Row) ->
     resumed = start + 1 + np.flatnonzero(~occupied[start:-1] & occupied[start + 1 :])[:_MARGIN]
     nearby = np.unique(resumed[:, None] + np.arange(3))
     for row in grid.rows(nearby[nearby < occupied.size]).values():
-        names = {row[place] for place in grid.measured if cell_kind(row[place])}
-        if len(names) > 1 and not any(map(is_datum, names)) and row != header:
+        if grid.has_names(row) and row != header:
             raise Refusal(
                 "several_tables",
                 f"A second table seems to start at {listed(row, most=5)}. Send one table, or pass "
