@@ -17,7 +17,7 @@ from lagsift_cli.display import show_result, show_series
 from lagsift_cli.flags import given
 from lagsift_core.errors import SetupError
 
-DEFAULT_KINDS = ["optimal_embedding"]
+DEFAULT_KINDS = ["lag_selection", "optimal_embedding"]
 
 
 def analyze(arguments: Namespace) -> int:
@@ -32,6 +32,7 @@ def analyze(arguments: Namespace) -> int:
     with _client() as client:
         series = client.upload(body, **options.model_dump())
         answer: dict[str, Any] = {"series": series.model_dump(mode="json")}
+        seen = list(series.notes)
         try:
             if not arguments.json:
                 print(show_series(series), flush=True)
@@ -39,7 +40,8 @@ def analyze(arguments: Namespace) -> int:
                 result = client.run(series, spec, timeout=float("inf"))
                 answer[spec.kind] = result.model_dump(mode="json")
                 if not arguments.json:
-                    print(f"\n{show_result(result, seen=series.notes)}", flush=True)
+                    print(f"\n{show_result(result, seen)}", flush=True)
+                seen += result.notes
         finally:
             with suppress(LagsiftError):
                 client.delete_series(series)

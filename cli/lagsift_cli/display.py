@@ -12,6 +12,32 @@ _WIDTH = 100
 
 # For each kind: a heading, the table to show, and its columns with their headings.
 _VIEWS = {
+    "lag_selection": (
+        "{summary}",
+        "evidence",
+        {
+            "column": "column",
+            "offset": "offset",
+            "information": "nats lost without it",
+            "standard_error": "±",
+            "p_value": "p",
+            "changes": "changes the",
+        },
+    ),
+    "prediction_error": (
+        "The RMS error in predicting {target} from its analogues within ε, with J*(ε) and with the "
+        "best standard embedding. Coverage is the share of rows that have an analogue.",
+        "rows",
+        {
+            "epsilon": "ε",
+            "rmse": "error",
+            "coverage": "coverage",
+            "rank": "rank",
+            "embedding": "J*",
+            "standard_rmse": "error",
+            "standard_embedding": "best standard",
+        },
+    ),
     "optimal_embedding": (
         "J*(ε): the past values that best predict {target} at each resolution ε. Offset 0 is the "
         "latest value, and the target lies {lead} after it. Entropies are in nats.",
@@ -69,11 +95,14 @@ def show_series(series: SeriesInfo) -> str:
 
 def show_result(result: BaseResult, seen: Sequence[Note]) -> str:
     heading, table, columns = _VIEWS[result.kind]
-    settings = {name: _cell(value) for name, value in result.settings}
+    fields = {name: _cell(value) for name, value in result.settings}
     rows = [[getattr(row, name) for name in columns] for row in getattr(result, table)]
-    notes = _notes(note for note in result.notes if note not in seen)
-    lines = [_paragraph(heading.format(**settings)), "", *_table(list(columns.values()), rows)]
-    return "\n".join([*lines, *([""] if notes else []), *notes])
+    blocks = [
+        [_paragraph(heading.format(summary=getattr(result, "summary", ""), **fields))],
+        _table(list(columns.values()), rows) if rows else [],
+        _notes(note for note in result.notes if note not in seen),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
 def _table(header: list[str], rows: list[list[Any]]) -> list[str]:

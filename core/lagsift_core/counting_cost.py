@@ -48,8 +48,9 @@ def counting_seconds(
     runs = sum(term.shifted(1) not in terms for term in terms)
     dense = pairs / (1 + max(FAST_BITS - bits, 0) // runs)
     sparse = np.zeros(len(epsilons))
-    for name, unit in units.items():
+    names = {term.column for term in terms}
+    for name in names:
         column = series.column(name)
         ordered = np.sort(column[~np.isnan(column)])
-        sparse += pairs * runs / len(units) * match_probability(ordered, epsilons, unit)
+        sparse += pairs * runs / len(names) * match_probability(ordered, epsilons, units[name])
     return float(sweep_seconds(np.minimum(sparse, dense), bits).sum())

@@ -20,7 +20,7 @@ def takes_difference(transform: Transform | None) -> bool:
 
 def transformed(series: Series, transform: Transform | None, used: Collection[str]) -> Series:
     """The columns `used`, transformed. Steps stay in place: a group's first difference is a gap."""
-    if transform is None:
+    if transform is None or not used:
         return series
     values = np.array([series.column(name) for name in used])
     if takes_logarithm(transform):

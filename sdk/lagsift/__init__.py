@@ -15,8 +15,10 @@ from lagsift.errors import (
 from lagsift.job import Job
 from lagsift.schemas.delay_selection import DelaySelection
 from lagsift.schemas.entropy import Entropy
+from lagsift.schemas.lag_selection import LagSelection
 from lagsift.schemas.markov_order import MarkovOrder
 from lagsift.schemas.optimal_embedding import OptimalEmbedding
+from lagsift.schemas.prediction_error import PredictionError
 
 __version__ = "0.1.0"
 
@@ -30,10 +32,12 @@ __all__ = [
     "JobCanceled",
     "JobFailed",
     "JobTimeout",
+    "LagSelection",
     "LagsiftError",
     "MarkovOrder",
     "NoResult",
     "NotFound",
     "OptimalEmbedding",
+    "PredictionError",
     "Refused",
 ]

@@ -17,8 +17,10 @@ from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionResult
 from lagsift.schemas.entropy import Entropy, EntropyResult
 from lagsift.schemas.jobs import JobInfo, JobPage
+from lagsift.schemas.lag_selection import LagSelection, LagSelectionResult
 from lagsift.schemas.markov_order import MarkovOrder, MarkovOrderResult
 from lagsift.schemas.optimal_embedding import OptimalEmbedding, OptimalEmbeddingResult
+from lagsift.schemas.prediction_error import PredictionError, PredictionErrorResult
 from lagsift.schemas.series import ReadOptions, SeriesInfo
 from lagsift.upload import encode
 
@@ -52,9 +54,17 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
+    def lag_selection(self, data: Any, **spec: Any) -> LagSelectionResult:
+        """The one set of terms that matters. Takes `timeout` and the fields of `LagSelection`."""
+        return cast(LagSelectionResult, self._run(data, LagSelection, **spec))
+
     def optimal_embedding(self, data: Any, **spec: Any) -> OptimalEmbeddingResult:
         """J*(ε). Takes `timeout` and the fields of `OptimalEmbedding`."""
         return cast(OptimalEmbeddingResult, self._run(data, OptimalEmbedding, **spec))
+
+    def prediction_error(self, data: Any, **spec: Any) -> PredictionErrorResult:
+        """How well J*(ε) predicts. Takes `timeout` and the fields of `PredictionError`."""
+        return cast(PredictionErrorResult, self._run(data, PredictionError, **spec))
 
     def markov_order(self, data: Any, **spec: Any) -> MarkovOrderResult:
         """The best Markov order at each ε. Takes `timeout` and the fields of `MarkovOrder`."""

@@ -15,7 +15,7 @@ from lagsift_core.series import Series
 from lagsift_core.settings import Settings
 from lagsift_core.store.back import Lease, WorkStore
 from lagsift_worker.analyses.crew import Crew, Stopped
-from lagsift_worker.analyses.kinds import ANALYSES
+from lagsift_worker.analyses.kinds import analysis_for
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class JobRunner:
         plan, series = load_plan(lease.kind, lease.plan), Series.from_bytes(data)
         crew = Crew(self._threads if plan.work > _WORTH_SHARING else 1)
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(lambda: crew.run(ANALYSES[lease.kind](plan, series)))
+            running = thread.submit(lambda: crew.run(analysis_for(lease.kind, plan, series)))
             try:
                 return self._watch(running, crew, lease)
             finally:

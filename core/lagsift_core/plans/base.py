@@ -28,7 +28,7 @@ class Plan(BaseModel, Generic[SettingsT]):
     settings: SettingsT
     notes: list[Note]
     scales: dict[str, Scale]
-    """The scale of each column that is used."""
+    """The scale of each column that is used, the target's first."""
     work: float
     """Estimated seconds on one core."""
     less_work: str

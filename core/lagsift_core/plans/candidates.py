@@ -15,6 +15,7 @@ from lagsift_core.scale import Scale
 from lagsift_core.series import Series
 
 DEFAULT_HISTORY = 10
+MAX_CANDIDATES = 60_000
 _VALUES_FOR_EACH_OFFSET = 5
 
 
@@ -88,11 +89,13 @@ class Candidates:
         }
 
 
-def keep_rows(series: Series, target: Term, terms: Iterable[Term]) -> tuple[list[Term], list[Term]]:
+def keep_rows(
+    series: Series, target: Term, terms: Iterable[Term], beside: Iterable[Term] = ()
+) -> tuple[list[Term], list[Term]]:
     """Take the terms in turn, and split them by whether they keep half of the rows."""
     kept: list[Term] = []
     dropped: list[Term] = []
-    rows = has_terms(series, [target])
+    rows = has_terms(series, [target, *beside])
     for term in terms:
         left = rows & has_terms(series, [term])
         if np.count_nonzero(left) >= max(np.count_nonzero(rows) / 2, MIN_ROWS):
@@ -113,8 +116,18 @@ def _listed_terms(spec: HistorySpec, listed: Embedding) -> list[Term]:
             f"`candidates` has no term of the inputs {unlisted}. Add their offsets to "
             "`candidates`, or leave out `inputs`.",
         )
+    if len(terms) > MAX_CANDIDATES:
+        raise Refusal(
+            "too_many_terms",
+            f"That is {len(terms):,} candidates; at most {MAX_CANDIDATES:,} fit. List fewer.",
+        )
     if not terms:
         raise Refusal("no_candidates", '`candidates` is empty. List terms, as in {"x": [-2, 0]}.')
+    require_past(terms)
+    return terms
+
+
+def require_past(terms: Iterable[Term]) -> None:
     if future := [term for term in terms if term.offset > 0]:
         raise Refusal(
             "future_candidate",
@@ -122,4 +135,3 @@ def _listed_terms(spec: HistorySpec, listed: Embedding) -> list[Term]:
             "is the latest value and -2 is two steps before it. To condition on later values, "
             "use the `entropy` analysis.",
         )
-    return terms

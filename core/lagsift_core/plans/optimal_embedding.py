@@ -1,31 +1,41 @@
 """The plan of the `optimal_embedding` analysis."""
 
-from lagsift.schemas.optimal_embedding import OptimalEmbedding, OptimalEmbeddingSettings
+from lagsift.schemas.optimal_embedding import EmbeddingSearch, OptimalEmbeddingSettings
 from lagsift_core.plans.base import Plan
-from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates
-from lagsift_core.plans.resolution import LESS_WORK, MAX_EXHAUSTIVE, Resolution, require_countable
+from lagsift_core.plans.candidates import Candidates
+from lagsift_core.plans.lag_selection import shortlist_seconds
+from lagsift_core.plans.resolution import LESS_WORK, MAX_EXHAUSTIVE, Resolution
+from lagsift_core.rows import embedding_of
 from lagsift_core.series import Series
 
+_TYPICAL_SHORTLIST = 12
 
-def plan_optimal_embedding(
-    spec: OptimalEmbedding, series: Series
-) -> Plan[OptimalEmbeddingSettings]:
-    fits = min(DEFAULT_HISTORY, MAX_EXHAUSTIVE // (1 + len(set(spec.inputs) - {spec.target})))
-    candidates = Candidates.resolve(series, spec, spec.candidates, default_history=fits)
-    require_countable(len(candidates.terms), "Lower `history`, or list fewer `candidates`.")
-    if spec.candidates is None:
-        candidates = candidates.sharing_rows(series)
-    terms = [candidates.target, *candidates.terms]
-    resolution = Resolution.resolve(series, spec, terms, candidates.scales)
+
+def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[OptimalEmbeddingSettings]:
+    candidates = Candidates.resolve(series, spec, spec.candidates)
+    screened = len(candidates.terms) > MAX_EXHAUSTIVE
+    if screened:
+        # The worker makes the shortlist. Until then, as many scattered terms stand in for it.
+        shortlist, screening = [], shortlist_seconds(series, candidates.terms)
+        stand_ins = candidates.terms[:: len(candidates.terms) // _TYPICAL_SHORTLIST]
+    else:
+        candidates = candidates if spec.candidates else candidates.sharing_rows(series)
+        shortlist, screening, stand_ins = candidates.terms, 0.0, []
+    terms = [candidates.target, *shortlist]
+    resolution = Resolution.resolve(
+        series, spec, terms, candidates.scales, stand_ins[:_TYPICAL_SHORTLIST]
+    )
     return Plan[OptimalEmbeddingSettings](
         settings=OptimalEmbeddingSettings(
             max_terms=spec.max_terms,
             balance=spec.balance,
+            search="screened" if screened else "exhaustive",
+            shortlist=embedding_of(shortlist),
             **candidates.settings(),
             **resolution.settings,
         ),
         notes=candidates.notes + resolution.notes,
         scales=candidates.scales,
-        work=resolution.work,
+        work=screening + resolution.work,
         less_work=LESS_WORK,
     )

@@ -38,10 +38,11 @@ class Resolution:
         spec: ResolutionSpec,
         terms: Sequence[Term],
         scales: Mapping[str, Scale],
+        stand_ins: Sequence[Term] = (),
     ) -> Self:
-        """Epsilon is in the units of the first term's column."""
+        """Epsilon is in the units of the first term's column. `stand_ins` count only as work."""
         name = terms[0].column
-        spreads = {term.column: scales[term.column].spread for term in terms}
+        spreads = {column: scale.spread for column, scale in scales.items()}
         rows = require_rows(series, terms)
         step = rounding_step(series.column(name), spreads[name])
         epsilons = spec.epsilons or default_epsilons(spreads[name], step).tolist()
@@ -53,7 +54,8 @@ class Resolution:
             "rounding_step": step,
         }
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
-        work = counting_seconds(series, terms, rows.size, epsilons, epsilon_units(spreads, name))
+        units = epsilon_units(spreads, name)
+        work = counting_seconds(series, [*terms, *stand_ins], rows.size, epsilons, units)
         return cls(settings, notes, work)
 
 

@@ -7,11 +7,20 @@ from pydantic import Field
 from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionResult
 from lagsift.schemas.entropy import Entropy, EntropyResult
+from lagsift.schemas.lag_selection import LagSelection, LagSelectionResult
 from lagsift.schemas.markov_order import MarkovOrder, MarkovOrderResult
 from lagsift.schemas.optimal_embedding import OptimalEmbedding, OptimalEmbeddingResult
+from lagsift.schemas.prediction_error import PredictionError, PredictionErrorResult
 
-_Spec = OptimalEmbedding | MarkovOrder | Entropy | DelaySelection
-_Result = OptimalEmbeddingResult | MarkovOrderResult | EntropyResult | DelaySelectionResult
+_Spec = LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection
+_Result = (
+    LagSelectionResult
+    | OptimalEmbeddingResult
+    | PredictionErrorResult
+    | MarkovOrderResult
+    | EntropyResult
+    | DelaySelectionResult
+)
 
 AnySpec = Annotated[_Spec, Field(discriminator="kind")]
 AnyResult = Annotated[_Result, Field(discriminator="kind")]

@@ -9,17 +9,24 @@ from lagsift.schemas.base import NOT_BOOLEAN, Embedding, Response
 from lagsift.schemas.resolution import Memory, ResolutionSettings, ResolutionSpec
 
 
-class OptimalEmbedding(ResolutionSpec, SearchSpec):
+class EmbeddingSearch(ResolutionSpec, SearchSpec):
+    balance: Annotated[float, Field(ge=0, le=1e6), NOT_BOOLEAN] = 1.0
+    """The weight of statistical error against ignored memory. More gives smaller sets."""
+
+
+class OptimalEmbedding(EmbeddingSearch):
     """J*(ε): the best set of past values at each resolution."""
 
     kind: Literal["optimal_embedding"] = "optimal_embedding"
-    balance: Annotated[float, Field(ge=0, le=1e6), NOT_BOOLEAN] = 1.0
-    """The weight of statistical error against ignored memory. More gives smaller sets."""
 
 
 class OptimalEmbeddingSettings(ResolutionSettings, HistorySettings):
     max_terms: int | None
     balance: float
+    search: Literal["exhaustive", "screened"]
+    """Up to 20 candidates, every subset of them is counted. More are first screened."""
+    shortlist: Embedding
+    """The terms whose subsets were all counted."""
 
 
 class _Choice(Response):

@@ -7,7 +7,7 @@ from pydantic import Field
 from lagsift.schemas.analysis import BaseSettings, BaseSpec
 from lagsift.schemas.base import NOT_BOOLEAN, Response
 
-MAX_EPSILONS = 500
+MAX_EPSILONS = 250
 
 Epsilon = Annotated[float, Field(ge=1e-200, le=1e200), NOT_BOOLEAN]
 

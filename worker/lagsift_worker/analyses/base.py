@@ -1,7 +1,7 @@
 """What an analysis is: parts that run on their own, and a merge of what they find."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from lagsift.schemas.analysis import BaseResult
 from lagsift_core.plans.base import Plan, SettingsT
@@ -19,6 +19,11 @@ class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
         self.plan = plan
         self.settings = plan.settings
         self.series = series
+        self.first_result: BaseResult | None = None
+
+    def first_stage(self) -> "Analysis[Any, Any, Any] | None":
+        """Another analysis to run first. Its result becomes `first_result`."""
+        return None
 
     def prepare(self, each: ChunkMap) -> None:
         """Work out, once, what all the parts need."""

@@ -23,32 +23,39 @@ class Crew:
         self._threads = threads
         self._cores = threading.Semaphore(threads)
         self._stop = threading.Event()
-        self._chunks = ThreadPoolExecutor(threads)
+        self._parts, self._chunks = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
         self._costs: dict[Any, float] = {}
         self._done: dict[Any, float] = {}
 
     @property
     def progress(self) -> float:
-        done = sum(cost * self._done.get(part, 0.0) for part, cost in self._costs.items())
-        return done / (sum(self._costs.values()) or 1.0)
+        costs = self._costs.copy()
+        done = sum(cost * self._done.get(part, 0.0) for part, cost in costs.items())
+        return done / (sum(costs.values()) or 1.0)
 
     def stop(self) -> None:
         """From any thread: make `run` raise `Stopped` once the running chunks end."""
         self._stop.set()
 
     def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
-        with self._chunks, ThreadPoolExecutor(self._threads) as pool:
+        with self._chunks, self._parts:
             try:
-                analysis.prepare(self._in_order)
-                costs = self._costs = analysis.parts()
-                # The longest go first, so that no thread is left alone with one at the end.
-                futures = {
-                    part: pool.submit(self._part, analysis, part)
-                    for part in sorted(costs, key=costs.__getitem__, reverse=True)
-                }
-                return analysis.merge([futures[part].result() for part in costs])
+                return self._run(analysis, self._costs)
             finally:
                 self.stop()
+
+    def _run(self, analysis: Analysis[Any, Any, Any], costs: dict[Any, float]) -> BaseResult:
+        if first := analysis.first_stage():
+            analysis.first_result = self._run(first, {})
+        analysis.prepare(self._in_order)
+        self._done = {}
+        costs.update(analysis.parts())
+        # The longest go first, so that no thread is left alone with one at the end.
+        futures = {
+            part: self._parts.submit(self._part, analysis, part)
+            for part in sorted(costs, key=costs.__getitem__, reverse=True)
+        }
+        return analysis.merge([futures[part].result() for part in costs])
 
     def _part(self, analysis: Analysis[Any, Any, T], part: object) -> T:
         self._check()

@@ -12,6 +12,7 @@ from lagsift_core.arrays import Floats, Ints
 from lagsift_core.rows import Term, embedding_of, terms_of
 from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
+from lagsift_worker.analyses.selection.shortlist import shortlist
 from lagsift_worker.chunks import ChunkMap
 from lagsift_worker.kernels.patterns import Matches
 
@@ -22,7 +23,17 @@ Finding = tuple[OptimalEmbeddingRow, list[RunnerUp]]
 
 class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Finding]):
     def terms(self, each: ChunkMap) -> list[Term]:
-        return [Term(self.settings.target, self.settings.lead), *terms_of(self.settings.candidates)]
+        settings, scales = self.settings, self.plan.scales
+        target = Term(settings.target, settings.lead)
+        if settings.search == "screened":
+            candidates, theiler, seed = (
+                terms_of(settings.candidates),
+                settings.theiler,
+                settings.seed,
+            )
+            terms = shortlist(self.series, target, candidates, scales, theiler, seed, each)
+            self.settings = settings.model_copy(update={"shortlist": embedding_of(terms)})
+        return [target, *terms_of(self.settings.shortlist)]
 
     def read(self, epsilon: float, counts: Ints, matches: Matches, each: ChunkMap) -> Finding:
         subsets = Memories.supported_subsets(counts)

@@ -13,8 +13,8 @@ from lagsift_worker.kernels.partner_counts import partner_counts
 from lagsift_worker.kernels.patterns import Matches
 
 _BLOCKS = 32
-_MIN_PARTNERS = 256
-_MATCHES_FOR_EACH_ROW = 4
+_MIN_PARTNERS = 1024
+_MATCHES_FOR_EACH_ROW = 8
 
 
 class StandardError:

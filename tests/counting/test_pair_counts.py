@@ -1,0 +1,116 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from lagsift_core.rows import Term
+from lagsift_worker.kernels.dense import dense_sweeps
+from lagsift_worker.kernels.pair_counts import Path
+from lagsift_worker.kernels.patterns import superset_sums
+from lagsift_worker.kernels.sparse import sparse_sweeps
+from tests.counting.cases import Case, random_case
+
+PATHS = {
+    "sparse": sparse_sweeps,
+    "dense": dense_sweeps,
+    "dense, row by row": partial(dense_sweeps, stride=1),
+    "dense, in twos": partial(dense_sweeps, stride=2),
+}
+each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
+
+
+def count(case, path, seconds=0.0):
+    counter = case.counter
+    sweeps = list(path(counter.columns, counter.terms, counter.rows))
+    return counter.count(case.matches, Path(sweeps, seconds), map)
+
+
+def history(length, name="x"):
+    return [Term(name, 1 - back) for back in range(length + 1)]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_path_equals_brute_force_for_every_subset(seed):
+    case = random_case(seed)
+    expected = case.brute_force()
+    for name, path in PATHS.items():
+        np.testing.assert_array_equal(count(case, path), expected, err_msg=name)
+
+
+@pytest.mark.parametrize("stride", [3, 6, 9])
+@pytest.mark.parametrize("theiler", [0, 2, 40])
+def test_wide_strides_beside_gaps_and_group_ends(stride, theiler):
+    x = np.random.default_rng(stride).standard_normal(900).cumsum() / 5
+    x[[100, 113, 400, 401, 899]] = np.nan
+    case = Case({"x": x}, history(10), 0.8, theiler, (300, 15, 585))
+    expected = case.brute_force()
+    np.testing.assert_array_equal(count(case, partial(dense_sweeps, stride=stride)), expected)
+    np.testing.assert_array_equal(count(case, sparse_sweeps), expected)
+
+
+@each_path
+def test_a_distance_of_exactly_epsilon_is_no_match(path):
+    case = Case({"x": np.array([0.0, 1, 2, 3, 3])}, [Term("x", 0)], 1.0)
+    assert count(case, path).tolist() == [10, 1]
+    case = Case(case.columns, case.terms, np.nextafter(1, 2))
+    assert count(case, path).tolist() == [10, 5]
+
+
+@each_path
+def test_chunks_add_up(path):
+    case = random_case(3)
+    np.testing.assert_array_equal(count(case, path, seconds=1.3), case.brute_force())
+
+
+@each_path
+@pytest.mark.parametrize("offsets", [15, 16, 20])
+def test_patterns_of_sixteen_bits_and_more(path, offsets):
+    rng = np.random.default_rng(offsets)
+    x = rng.standard_normal(300)
+    x[150] = np.nan
+    case = Case({"x": x}, history(offsets), 2.0, theiler=3)
+    subsets = [0, 2 ** (offsets + 1) - 1, *rng.integers(2 ** (offsets + 1), size=200)]
+    np.testing.assert_array_equal(count(case, path)[subsets], case.brute_force(subsets))
+
+
+@each_path
+@pytest.mark.parametrize("length", [65_535, 65_536, 70_000])
+def test_ranks_and_times_past_sixteen_bits(path, length):
+    """Every value of x has a rank, but only the rows at both ends have a y."""
+    x, y = np.random.default_rng(length).standard_normal((2, length))
+    x[-20:] += 9
+    y[300:-300] = np.nan
+    case = Case({"x": x, "y": y}, [*history(2), Term("y", 0)], 0.9, theiler=5)
+    np.testing.assert_array_equal(count(case, path), case.brute_force())
+
+
+@pytest.mark.parametrize("path", [sparse_sweeps, dense_sweeps])
+def test_all_pairs_of_a_long_series(path):
+    """With few distinct rows, brute force can compare each kind of row once, with its number."""
+    x = np.random.default_rng(5).integers(0, 8, 100_000).astype(float)
+    case = Case({"x": x}, history(2), 2.0)
+    kinds, numbers = np.unique(
+        np.column_stack([x[2:], x[1:-1], x[:-2]]), axis=0, return_counts=True
+    )
+    patterns = (np.abs(kinds[:, None] - kinds) < 2) @ [1, 2, 4]
+    ordered_pairs = np.outer(numbers, numbers) - np.diag(numbers)
+    expected = [ordered_pairs[patterns & subset == subset].sum() // 2 for subset in range(8)]
+    assert expected[0] > 2**32
+    assert count(case, path, seconds=1.0).tolist() == expected
+
+
+@pytest.mark.parametrize("bits", range(8))
+def test_superset_sums(bits):
+    histogram = np.random.default_rng(bits).integers(0, 100, 2**bits)
+    patterns = np.arange(2**bits)
+    expected = [histogram[patterns & subset == subset].sum() for subset in patterns]
+    superset_sums(histogram)
+    assert histogram.tolist() == expected
+
+
+def test_a_few_gaps_leave_most_pairs_to_the_shared_sweep():
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(20_000) < 0.01, np.nan, rng.standard_normal(20_000))
+    counter = Case({"x": x}, history(10), 1.0).counter
+    visits = sum(sweep.size for sweep in dense_sweeps(counter.columns, counter.terms, counter.rows))
+    assert visits < counter.total_pairs / 4

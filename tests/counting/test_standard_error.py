@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from lagsift import Entropy
+from lagsift.systems import autoregressive, henon
+from lagsift_worker.kernels.partner_counts import partner_counts
+from tests.counting.cases import random_case
+from tests.naive import entropy as naive
+from tests.naive import pairs as naive_pairs
+from tests.support import analyse
+
+
+def naive_partner_counts(columns, groups, of, given, epsilons, theiler):
+    known, both = 2 ** len(given) - 1, 2 ** len(given + of) - 1
+    rows = naive_pairs.patterns(columns, groups, given + of, epsilons, theiler)
+    return np.array([(np.sum(row & known == known), np.sum(row == both)) for row in rows]).T
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_partner_counts_equal_brute_force(seed):
+    case = random_case(seed)
+    split = 1 + seed % len(case.terms)
+    terms = sorted(case.terms)
+    of, given, rows = terms[:split], terms[split:], case.counter.rows
+    found = partner_counts(case.counter.columns, case.matches, of, given, rows, rows, map)
+    expected = naive_partner_counts(
+        case.columns, case.groups, of, given, case.epsilons, case.theiler
+    )
+    np.testing.assert_array_equal(found[:, rows], expected)
+
+
+@pytest.mark.parametrize("epsilon", [0.15, 0.6, 2.0])
+@pytest.mark.parametrize(
+    ("length", "tolerance"), [(250, 1e-9), (3000, 0.3)], ids=["all", "sampled"]
+)
+def test_it_follows_the_estimate_from_all_partners(epsilon, length, tolerance):
+    x = autoregressive(length, {0: 0.4, -2: 0.4}, seed=2)
+    spec = Entropy(of={"x": [1]}, given={"x": [-2, 0]}, epsilons=[epsilon], theiler=0)
+    of, given = [("x", 1)], [("x", -2), ("x", 0)]
+    counts = naive_partner_counts({"x": x}, np.zeros(length), of, given, {"x": epsilon}, 0)
+    found = analyse(spec, x).rows[0].standard_error
+    assert found == pytest.approx(naive.standard_error(*counts), rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("system", "given"),
+    [
+        (lambda seed: autoregressive(4000, {0: 0.4, -2: 0.4}, seed), [-2, 0]),
+        (lambda seed: henon(4000, seed), [-1, 0]),
+    ],
+    ids=["autoregressive", "chaotic"],
+)
+def test_it_is_within_a_quarter_of_the_spread_between_realisations(system, given):
+    epsilons = system(0).std() * np.array([0.03, 0.1, 0.3, 1, 2])
+    spec = Entropy(of={"x": [1]}, given={"x": given}, epsilons=epsilons)
+    runs = [analyse(spec, system(seed), threads=1).rows for seed in range(200)]
+    spread = np.std([[row.conditional_entropy for row in rows] for rows in runs], axis=0, ddof=1)
+    claimed = np.mean([[row.standard_error for row in rows] for rows in runs], axis=0)
+    np.testing.assert_allclose(claimed, spread, rtol=0.25)

@@ -1,0 +1,134 @@
+"""The error of the method of analogues, with J*(ε) and with other embeddings (HK VIII)."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from lagsift.schemas.analysis import BaseResult
+from lagsift.schemas.base import Embedding, Note
+from lagsift.schemas.optimal_embedding import OptimalEmbeddingResult
+from lagsift.schemas.prediction_error import (
+    EmbeddingError,
+    PredictionErrorResult,
+    PredictionErrorRow,
+    PredictionErrorSettings,
+)
+from lagsift_core.arrays import Floats
+from lagsift_core.plans.base import require_rows
+from lagsift_core.plans.resolution import epsilon_units
+from lagsift_core.rows import Term, terms_of
+from lagsift_worker.analyses.base import Analysis
+from lagsift_worker.analyses.optimal_embedding import OptimalEmbeddingAnalysis
+from lagsift_worker.chunks import ChunkMap
+from lagsift_worker.kernels.analogue_table import AnalogueTable, Question
+from lagsift_worker.kernels.analogues import ALL_EPSILONS
+from lagsift_worker.kernels.ranks import RankedColumns
+
+Source = Literal["optimal", "standard", "given"]
+
+_RANKED_COVERAGE = 0.5
+"""An embedding that predicts only a few easy rows could show the lowest error of all."""
+_PAIRS_IN_A_PART = 2**21
+
+
+class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
+    """Each part is a block of rows. All embeddings share their rows."""
+
+    def first_stage(self) -> OptimalEmbeddingAnalysis:
+        plan: Any = self.plan
+        return OptimalEmbeddingAnalysis(plan, self.series)
+
+    def prepare(self, each: ChunkMap) -> None:
+        settings, search = self.settings, self.first_result
+        assert isinstance(search, OptimalEmbeddingResult)
+        self._search = search
+        self._epsilons = sorted(set(settings.epsilons))
+        fixed = [_key(e) for e in settings.standard_embeddings + settings.embeddings]
+        questions: list[Question] = [(terms, ALL_EPSILONS) for terms in fixed]
+        for row in search.rows:
+            if row.embedding is not None and _key(row.embedding) not in fixed:
+                questions.append((_key(row.embedding), self._epsilons.index(row.epsilon)))
+        self._questions = list(dict.fromkeys(questions))
+
+        target = Term(settings.target, settings.lead)
+        terms = {target, *terms_of(search.settings.shortlist)}.union(*fixed)
+        self._rows = require_rows(self.series, terms)
+        scale = self.plan.scales[settings.target]
+        actual = self.series.column(settings.target)[self._rows + settings.lead]
+        self._outliers = np.count_nonzero(np.abs(actual - scale.centre) > scale.reach)
+        units = epsilon_units(settings.spreads, settings.target)
+        columns = RankedColumns(self.series, units, settings.theiler)
+        self._table = AnalogueTable(
+            columns, self._rows, scale.clipped(actual), self._epsilons, self._questions
+        )
+        self._block = max(_PAIRS_IN_A_PART // self.series.length, 4)
+
+    def parts(self) -> dict[int, float]:
+        return dict.fromkeys(range(0, self._rows.size, self._block), 1.0)
+
+    def run_part(self, part: int, each: ChunkMap) -> Floats:
+        return next(each(self._table.errors, [self._rows[part : part + self._block]]))
+
+    def merge(self, findings: list[Floats]) -> BaseResult:
+        self._squares, self._covered = np.sum(findings, axis=0)
+        rows, errors = [], []
+        for optimal in self._search.rows:
+            scores = self._compare(optimal.epsilon, optimal.embedding)
+            rows.append(_summary(optimal.epsilon, scores))
+            errors += scores
+        notes = list(self._search.notes)
+        if self._outliers:
+            message = (
+                f"{self._outliers} far outliers among the values to predict were pulled in to the "
+                "edge of the rest, so that they do not decide the errors."
+            )
+            notes.append(Note(code="outliers_clipped", message=message))
+        settings = self.settings.model_copy(update={"shortlist": self._search.settings.shortlist})
+        return PredictionErrorResult(settings=settings, notes=notes, rows=rows, errors=errors)
+
+    def _compare(self, epsilon: float, optimal: Embedding | None) -> list[EmbeddingError]:
+        embeddings: dict[Source, list[Embedding]] = {
+            "optimal": [] if optimal is None else [optimal],
+            "standard": self.settings.standard_embeddings,
+            "given": self.settings.embeddings,
+        }
+        scores = [
+            self._score(epsilon, embedding, source)
+            for source, listed in embeddings.items()
+            for embedding in listed
+        ]
+        ranked = [score for score in scores if (score.coverage or 0) >= _RANKED_COVERAGE]
+        # An embedding that is listed twice is one rival, and rounding breaks no tie.
+        rivals = {_key(score.embedding or {}): score.rmse or 0 for score in ranked}.values()
+        for score in ranked:
+            score.rank = 1 + sum(rival < (score.rmse or 0) * (1 - 1e-12) for rival in rivals)
+        return scores
+
+    def _score(self, epsilon: float, embedding: Embedding, source: Source) -> EmbeddingError:
+        level, terms = self._epsilons.index(epsilon), _key(embedding)
+        question = (terms, ALL_EPSILONS if (terms, ALL_EPSILONS) in self._questions else level)
+        cell = self._questions.index(question), level
+        covered, spread = self._covered[cell], self.settings.spreads[self.settings.target]
+        return EmbeddingError(
+            epsilon=epsilon,
+            embedding=embedding,
+            source=source,
+            rmse=spread * math.sqrt(self._squares[cell] / covered) if covered else None,
+            coverage=covered / self._rows.size,
+        )
+
+
+def _key(embedding: Embedding) -> frozenset[Term]:
+    return frozenset(terms_of(embedding))
+
+
+def _summary(epsilon: float, scores: list[EmbeddingError]) -> PredictionErrorRow:
+    optimal = [s.model_dump(exclude={"source"}) for s in scores if s.source == "optimal"]
+    standard = [s for s in scores if s.source == "standard" and s.rank]
+    best = min(standard, key=lambda score: score.rank or 0, default=None)
+    return PredictionErrorRow(
+        **(optimal[0] if optimal else {"epsilon": epsilon, "embedding": None}),
+        standard_embedding=best.embedding if best else None,
+        standard_rmse=best.rmse if best else None,
+    )
