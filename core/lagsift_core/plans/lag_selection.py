@@ -18,7 +18,7 @@ from lagsift_core.plans.resolution import MAX_EXHAUSTIVE
 from lagsift_core.rows import Term, embedding_of, terms_of
 from lagsift_core.series import Series
 
-LEVEL = 0.01
+LEVEL = 0.005
 MOST_TERMS = 20
 MOST_ROWS = 50_000
 """Beyond it, a sample of the rows is used."""
@@ -31,6 +31,7 @@ _DEFAULT_CANDIDATES = 4000
 _DEFAULT_PAIRED = 60
 _MOST_CANDIDATES = 60_000
 _MOST_ROWS_UNSAMPLED = 200_000
+_ROWS_FOR_EACH_REQUIRED = 4
 _FEW_ROWS = 200
 _LESS_WORK = "Ask for a shorter `history`, or fewer `inputs` or `candidates`."
 
@@ -41,7 +42,9 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
     target, terms, required = candidates.target, candidates.terms, terms_of(spec.required)
     require_length(series, spec.lead - min((term.offset for term in required), default=0))
     scales = candidates.scales | {column: varying_scale(series, column) for column in spec.required}
-    require_rows(series, [target, *required])
+    require_rows(
+        series, [target, *required], max(MIN_ROWS, _ROWS_FOR_EACH_REQUIRED * len(required))
+    )
     rows = require_rows(series, [target])
     sampled = _sampled_rows(spec, rows.size)
 

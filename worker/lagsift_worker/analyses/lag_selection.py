@@ -12,6 +12,7 @@ from lagsift_core.plans.lag_selection import MOST_TERMS
 from lagsift_core.rows import Term, embedding_of, terms_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.selection.fit import Fit, Score
+from lagsift_worker.analyses.selection.pool import Pool
 from lagsift_worker.analyses.selection.sample import Sample
 from lagsift_worker.analyses.selection.search import Search
 from lagsift_worker.analyses.selection.summary import summarise
@@ -35,9 +36,9 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             settings.seed,
             each,
         )
+        self._pool = Pool(self._sample, terms_of(settings.candidates), each)
         self._search = Search(
-            self._sample,
-            terms_of(settings.candidates),
+            self._pool,
             self._required,
             settings.max_terms,
             settings.paired_terms,
@@ -50,7 +51,8 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         return {False: 1.0, True: 1.0}
 
     def run_part(self, part: bool, each: ChunkMap) -> Score:
-        return Fit(self._sample, self._search.fit.terms if part else [], linear=True).score
+        terms = self._search.fit.terms
+        return Fit(self._sample, terms if part else [], beside=terms, linear=True).score
 
     def merge(self, findings: list[Score]) -> LagSelectionResult:
         (nothing, linear), fit = findings, self._search.fit
@@ -72,9 +74,8 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         return result
 
     def _evidence(self, term: Term) -> Evidence:
-        trial, without = self._search.standings[term]
-        information, error, ratio = without.against(self._search.fit.score)
-        level = self._search.level(term)
+        trial, (information, error, ratio), helps = self._search.standings[term]
+        level = self._pool.level(term)
         return Evidence(
             column=term.column,
             offset=term.offset,
@@ -82,22 +83,22 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             standard_error=error,
             error_ratio=ratio,
             p_value=min(trial.p_value * self.settings.level / level, 1.0),
-            changes=trial.changes(level),
+            changes=None if not helps else "mean" if trial.p_values[0] <= level else "spread",
             required=term in self._required,
         )
 
     def _alternatives(self) -> list[Alternative]:
         return [
             Alternative(
-                embedding=embedding_of({*self._search.fit.terms, rival.term} - {term}),
+                embedding=embedding_of({*self._search.fit.terms, rival} - {term}),
                 removed=embedding_of([term]),
-                added=embedding_of([rival.term]),
-                information_lost=rival.lost,
-                standard_error=rival.error,
+                added=embedding_of([rival]),
+                information_lost=lost,
+                standard_error=error,
             )
             for term, rivals in self._search.rivals.items()
-            for rival in rivals
-            if _about_as_good(rival.lost, rival.error)
+            for rival, (lost, error, _) in rivals.items()
+            if _about_as_good(lost, error)
         ]
 
     def _linearity(self, linear: Score) -> Linearity:

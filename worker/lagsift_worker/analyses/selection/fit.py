@@ -16,14 +16,26 @@ EXACT = 1e-5
 """An error below this many spreads is rounding."""
 
 _PRODUCTS_FOR_EACH_TERM = 24
-_MOST_PRODUCTS = 120
-_ROWS_FOR_EACH_PRODUCT = 15
+_MOST_PRODUCTS = 100
+_ROWS_FOR_EACH_PRODUCT = 10
+_TWIN_TERMS = 6  # In more dimensions, the search is slow and the nearest row is not near.
 _RIDGE = 1e-11
 # These are in mean absolute errors.
 _HUBER = 2.5
 _FAR = 4.0
 _VERY_FAR = 10.0
 _LEAST_SPREAD = 0.25
+
+
+class Comparison(NamedTuple):
+    """One model in place of another, on the rows that they share."""
+
+    lost: float
+    """In nats."""
+    error: float
+    """The standard error of `lost`."""
+    ratio: float
+    """Of their mean absolute errors."""
 
 
 class Score(NamedTuple):
@@ -34,27 +46,35 @@ class Score(NamedTuple):
     errors: Floats
     """Absolute, with the same allowance."""
 
-    def against(self, better: "Score") -> tuple[float, float, float]:
-        """On the shared rows: the information lost, its standard error, and the ratio of errors."""
+    def against(self, better: "Score") -> Comparison:
         lost = (self.losses - better.losses).reshape(BLOCKS, -1)
         shared = ~np.isnan(lost)
         mean = np.mean(lost, where=shared)
         sums = np.sum(lost - mean, axis=1, where=shared)
         error = math.sqrt(sums @ sums * BLOCKS / (BLOCKS - 1)) / shared.sum()
         own, other = np.mean([self.errors, better.errors], axis=1, where=shared.ravel()).clip(EXACT)
-        return float(mean), float(error), float(own / other)
+        return Comparison(float(mean), float(error), float(own / other))
 
 
 class Fit:
     """Huber's regression on products of the terms' curves, weighted by a fitted spread.
 
-    A `linear` fit has only the terms themselves, and one spread.
+    It keeps to the rows that also have the terms `beside`, so that it can be compared with their
+    fit. A `linear` fit has only the terms themselves, and one spread.
     """
 
-    def __init__(self, sample: Sample, terms: Sequence[Term], linear: bool = False) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        terms: Sequence[Term],
+        beside: Sequence[Term] = (),
+        linear: bool = False,
+    ) -> None:
         self.sample, self.terms = sample, list(terms)
-        self.usable = np.all([sample.real, *(sample.term(t).present for t in terms)], axis=0)
+        self.usable = sample.has([*terms, *beside])
         self.size = int(np.count_nonzero(self.usable))
+        self.trusted = np.all([self.usable, *(sample.term(t).whole for t in terms)], axis=0)
+        """Without the rows with a clipped term: others would tell what the clipping hid."""
         flexible = min(
             _PRODUCTS_FOR_EACH_TERM * len(terms),
             _MOST_PRODUCTS,
@@ -98,10 +118,22 @@ class Fit:
         return responses
 
     @cached_property
+    def persistence(self) -> Floats:
+        """The most that dependence in time can inflate a variance: each response's spectral peak."""
+        peaks: Floats = np.abs(np.fft.rfft(self.responses)).max(axis=1) ** 2 / self.size
+        return peaks
+
+    @cached_property
     def twin_responses(self) -> Floats:
         """The responses of each row's nearest neighbour."""
-        twins = self.sample.twins(self.terms, self.usable)
+        twins = self.sample.twins(tuple(self.terms[:_TWIN_TERMS]))
         return np.zeros_like(self.responses) if twins is None else self.responses[:, twins]
+
+    @cached_property
+    def misfit(self) -> Floats:
+        """The share of each response that twins have in common, which a finer model would fit."""
+        misfit: Floats = np.sum(self.responses * self.twin_responses, axis=1) / self.size
+        return misfit
 
     def unexplained(self, signals: Floats, lacking: Ints | None = None) -> Floats:
         """Least squares residuals. The signals are 0 at the rows `lacking`, which are left out."""

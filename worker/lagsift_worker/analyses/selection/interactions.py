@@ -73,8 +73,7 @@ def best_subset(fit: Fit, terms: list[Term], each: ChunkMap) -> list[Proposal]:
 
     This is the redundancy of Holstein & Kantz over its error, which assumes no form of the law.
     """
-    usable = np.all([fit.usable, *(fit.sample.term(term).present for term in terms)], axis=0)
-    rows = _some_rows(fit, np.flatnonzero(usable), _SUBSET_ROWS)
+    rows = _some_rows(fit, np.flatnonzero(fit.sample.has([*fit.terms, *terms])), _SUBSET_ROWS)
     if rows.size < MIN_ROWS:
         return []
     values = np.array([fit.responses[0, rows], *(fit.sample.term(t).values[rows] for t in terms)])

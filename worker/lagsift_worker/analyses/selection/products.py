@@ -10,7 +10,7 @@ from lagsift_worker.analyses.selection.curves import DEGREES
 class Product(NamedTuple):
     """An earlier product, times one curve of a term that it lacks."""
 
-    complexity: int
+    complexity: float
     """The product of (degree + 1) over the terms: 2 for x, 3 for x², 4 for xy, 6 for x²y."""
     factors: int
     parent: int
@@ -27,7 +27,9 @@ def plainest_products(terms: int, count: int) -> list[Product]:
         plainest = heapq.heappop(waiting)
         for term in range(plainest.term + 1, terms):
             for degree in range(1, DEGREES + 1):
-                complexity, factors = plainest.complexity * (degree + 1), plainest.factors + 1
+                alone = degree == 1 and not products
+                complexity = plainest.complexity * (degree + 1) * (1 if alone else max(term / 3, 1))
+                factors = plainest.factors + 1
                 heapq.heappush(waiting, Product(complexity, factors, len(products), term, degree))
         products.append(plainest)
     return products

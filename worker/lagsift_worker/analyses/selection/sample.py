@@ -1,7 +1,8 @@
 """The rows on which the search works, and each term's values there."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+import weakref
+from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ BLOCKS = 32
 """Errors are taken over this many runs of consecutive rows, so that dependence in time counts."""
 
 _KEPT_ROWS = 1_500_000  # Over all the terms whose curves are kept; each takes 100 bytes.
-_TWIN_TERMS = 6  # In more dimensions, the search is slow and the nearest row is not near.
 _JITTER = 1e-4
 
 
@@ -29,6 +29,8 @@ class Values(NamedTuple):
     present: Bools
     values: Floats
     curves: Floats
+    whole: Bools
+    """Where the value was not clipped as a far outlier."""
 
 
 class Sample:
@@ -49,39 +51,48 @@ class Sample:
             lambda name: Curves(scales[name].clipped(series.column(name)), seed), [*scales]
         )
         self.columns = dict(zip(scales, columns, strict=True))
+        self._bounds = {name: scale.reach / scale.spread for name, scale in scales.items()}
         rows = rows_of(series, [target])
         if size is not None and size < rows.size:
             rows = np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
         # The last row is repeated to fill the last block. No term is present in the repeats.
         self.rows = np.pad(rows, (0, -rows.size % BLOCKS), mode="edge")
-        self.real = np.arange(self.rows.size) < rows.size
-        self.reach = np.where(self.real, self.rows - group_range(series, self.rows)[0], -1)
+        self._real = np.arange(self.rows.size) < rows.size
+        self.reach = np.where(self._real, self.rows - group_range(series, self.rows)[0], -1)
         """How far back each row's group goes."""
         self.future = self.columns[target.column].values[self.rows + target.offset]
-        self.term = lru_cache(_KEPT_ROWS // self.rows.size)(self._term)
+        # A cycle through the caches would hold their arrays long after the job.
+        proxy = weakref.proxy(self)
+        self.term = lru_cache(_KEPT_ROWS // self.rows.size)(partial(Sample._term, proxy))
+        self.twins = lru_cache(16)(partial(Sample._twins, proxy))
+
+    def has(self, terms: Iterable[Term]) -> Bools:
+        """For each row: are all these terms present?"""
+        present: Bools = np.all([self._real, *(self.term(t).present for t in terms)], axis=0)
+        return present
 
     def _term(self, term: Term) -> Values:
         column = self.columns[term.column]
         values = column.values.take(self.rows + term.offset, mode="clip")
         present = (self.reach >= -term.offset) & ~np.isnan(values)
         values[~present] = 0.0
-        return Values(present, values, column.at(values))
+        return Values(
+            present, values, column.at(values), np.abs(values) < self._bounds[term.column]
+        )
 
-    def positions(self, terms: list[Term], rows: Ints) -> Floats:
-        """Terms by the given rows, from 0 to 1."""
-        return np.array([self.columns[t.column].position(self.term(t).values[rows]) for t in terms])
-
-    def twins(self, terms: list[Term], usable: Bools) -> Ints | None:
-        """For each usable row, the nearest other in these terms, outside the Theiler window."""
-        rows = np.flatnonzero(usable)
+    def _twins(self, terms: tuple[Term, ...]) -> Ints | None:
+        """For each row that has these terms, the nearest other outside the Theiler window."""
+        rows = np.flatnonzero(self.has(terms))
         steps = self.rows[rows]
         excluded = np.searchsorted(steps, too_close(self.series, steps, self.theiler))
         if not terms or np.any(excluded[1] - excluded[0] == rows.size):
             return None
-        points = self.positions(terms[:_TWIN_TERMS], rows)
+        points = np.array(
+            [self.columns[t.column].position(self.term(t).values[rows]) for t in terms]
+        )
         points += _JITTER * np.random.default_rng(self.seed).random(points.shape)
         tree = build_tree((points * (EXTENT // 2)).astype(np.int32), len(points))
         found, _ = nearest(Search(tree, tree, excluded, 1), 0, len(tree.leaves))
-        twins = np.arange(usable.size)
+        twins = np.arange(self.rows.size)
         twins[rows] = rows[found[tree.places, 0]]
         return twins

@@ -41,7 +41,9 @@ def views_of(sample: Sample, column: str, offsets: list[int]) -> list[View]:
     known = steps[~np.isnan(steps)]
     if 0 < known @ known < _SMOOTH * known.size:
         adjacent = sorted({*offsets} & {offset + 1 for offset in offsets}, reverse=True)
-        pairs = [(Term(column, offset), Term(column, offset - 1)) for offset in adjacent]
+        pairs: list[Proposal] = [
+            (Term(column, offset), Term(column, offset - 1)) for offset in adjacent
+        ]
         seen.append((Curves(steps / np.sqrt(known @ known / known.size), sample.seed), pairs))
     most = min(_CHUNK_CELLS // sample.rows.size, 1000)
     return [
@@ -59,7 +61,7 @@ class Screen:
         counts = [min(len(fit.products), n) for n in (WIDTH - 1 - _SPREAD_LANES, _SPREAD_LANES)]
         lanes = np.zeros((WIDTH, fit.usable.size), np.float32)
         lanes[0] = fit.usable
-        complexity: list[int] = []
+        complexity: list[float] = []
         for response, count in zip(fit.responses, counts, strict=True):
             np.multiply(fit.design[:count], response, out=lanes[1 + len(complexity) :][:count])
             complexity += [product.complexity for product in fit.products[:count]]

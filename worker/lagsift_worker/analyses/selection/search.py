@@ -1,6 +1,5 @@
 """The search: add what passes its trial, drop what no longer does, and exchange what is beaten."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -8,207 +7,193 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift_core.plans.candidates import DEFAULT_HISTORY
-from lagsift_core.plans.lag_selection import LEVEL
+from lagsift_core.plans.base import MIN_ROWS
 from lagsift_core.plans.resolution import MAX_EXHAUSTIVE
-from lagsift_core.rows import Term, embedding_of, newest_first
-from lagsift_worker.analyses.selection.fit import Fit, Score
+from lagsift_core.rows import Term
+from lagsift_worker.analyses.selection.fit import Comparison, Fit
 from lagsift_worker.analyses.selection.interactions import best_pairs, best_subset
-from lagsift_worker.analyses.selection.sample import Sample
-from lagsift_worker.analyses.selection.screen import Proposal, Screen, views_of
+from lagsift_worker.analyses.selection.pool import Pool, Proposal
 from lagsift_worker.analyses.selection.trial import Trial, try_term
 from lagsift_worker.chunks import ChunkMap, T
 
 SHORTLIST = 12
 
-_FRONT_RUNNERS = 3
-_RIVALS = 2
-_MOST_MOVES = 80
-
-
-class Rival(NamedTuple):
-    """A term that could take another's place, and what the exchange would lose."""
-
-    term: Term
-    lost: float
-    error: float
+_FRONT_RUNNERS = 4
+_NEARLY_BEST = 0.75
+_RIVALS = 3
+_MOST_ADDITIONS = 40
+_MOST_CHALLENGES = 12  # Of single terms by their rivals; after that, no more are exchanged.
+# These are in nats.
+_WORTH_AN_EXCHANGE = 0.005
+_RENT = 0.0003
 
 
 class Standing(NamedTuple):
-    """A term's trial against the others of its set, and how those do without it."""
+    """A term's trial against the others of its set, and what the set would lose without it."""
 
     trial: Trial
-    without: Score
+    removal: Comparison
+    helps: bool
 
 
 class Search:
     """After `run`, `fit` is the answer, and `standings` and `rivals` have its evidence."""
 
     def __init__(
-        self,
-        sample: Sample,
-        candidates: Sequence[Term],
-        required: Sequence[Term],
-        max_terms: int,
-        paired: int,
-        each: ChunkMap,
+        self, pool: Pool, required: Sequence[Term], max_terms: int, paired: int, each: ChunkMap
     ) -> None:
-        self._sample, self._each, self._max_terms = sample, each, max_terms
-        self._required, self._candidates = list(required), newest_first(candidates)
-        self._paired = self._candidates[:paired]
-        self._shares = _shares(self._candidates)
-        views = each(lambda item: views_of(sample, *item), [*embedding_of(candidates).items()])
-        self._views = list(chain.from_iterable(views))
-        self._proposals = [proposal for view in self._views for proposal in view.proposals]
-        self._priors = 2 * np.log([self._shares[proposal[0]] for proposal in self._proposals])
-        self._visited: set[frozenset[Term]] = set()
+        self._pool, self._required, self._max_terms, self._each = pool, required, max_terms, each
+        self._paired = pool.terms[:paired]
+        self._tried: set[frozenset[Term]] = set()
+        self._challenges = 0
+        self.fit = self._fitted(required)
+        self.standings: dict[Term, Standing] = {}
+        self.rivals: dict[Term, dict[Term, Comparison]] = {}
+        """For each term, the others that could take its place, and what that would lose."""
         self.costly: set[Term] = set()
         """Terms that passed, but would have cost over half of the rows."""
-        self.standings: dict[Term, Standing] = {}
-        self.rivals: dict[Term, list[Rival]] = {}
 
     def run(self) -> None:
-        terms: list[Term] | None = self._required
-        while terms is not None:
-            self._visited.add(frozenset(terms))
-            self.fit = self._alone(partial(Fit, self._sample, terms))
-            self._leaders = self._ranked(self.fit)
-            terms = self._move()
+        while fit := self._with_one_more() or self._pruned() or self._exchanged() or self._joined():
+            self.fit = fit
 
-    def level(self, *terms: Term) -> float:
-        """The p-value that these terms must reach, to be added together."""
-        return LEVEL * math.prod(self._shares.get(term, 1.0) for term in terms)
-
-    def shortlist(self, size: int = SHORTLIST) -> list[Term]:
+    def shortlist(self, size: int) -> list[Term]:
         """The answer, then in turn the newest candidates and those that the screen likes best."""
-        leading = chain.from_iterable(self._leaders)
-        others = chain.from_iterable(zip(self._candidates, leading, strict=False))
-        terms = dict.fromkeys(chain(self.fit.terms, others, self._candidates[:size]))
+        newest = self._pool.terms[:size]
+        others = zip(newest, chain.from_iterable(self._leaders), strict=False)
+        terms = dict.fromkeys(chain(self.fit.terms, *others, newest))
         return list(islice(terms, max(size, len(self.fit.terms))))
 
-    def _move(self) -> list[Term] | None:
-        """The next set, from the cheapest step that changes anything."""
-        fit = self.fit
-        newest = [
-            (term,) for term in self._candidates[: len(fit.terms) + 1] if term not in fit.terms
-        ]
-        first = [*self._leaders[:_FRONT_RUNNERS], *newest[:1]]
-        few = len(self._candidates) <= MAX_EXHAUSTIVE
-        listed = self._candidates if few else self.shortlist(len(fit.terms) + SHORTLIST - 4)
-        if grown := self._grown(first) or self._grown({(t,) for t in listed} - {*first}):
-            return grown
-        if (pruned := self._pruned()) is not None:
-            return pruned
-        if exchanged := self._exchanged():
-            return exchanged
+    def _with_one_more(self) -> Fit | None:
+        """Trials are dear, so the rest of the shortlist gets one only if the front runners fail."""
+        self._leaders = self._pool.ranked(self.fit, self._each)
+        front = self._leaders[:_FRONT_RUNNERS]
+        rest = [(term,) for term in self.shortlist(len(self.fit.terms) + SHORTLIST - 2)]
+        return self._grown(front) or self._grown(terms for terms in rest if terms not in front)
+
+    def _joined(self) -> Fit | None:
+        """With terms that matter only together."""
+        fit, terms = self.fit, self._pool.terms
         if fit.exact or len(fit.terms) + 2 > self._max_terms:
             return None
-        return self._grown(best_pairs(fit, self._paired, self._each)) or self._grown(
-            best_subset(fit, listed if few else self.shortlist()[:SHORTLIST], self._each)
-        )
+        few = terms if len(terms) <= MAX_EXHAUSTIVE else self.shortlist(SHORTLIST)[:SHORTLIST]
+        paired = self._grown(best_pairs(fit, self._paired, self._each))
+        return paired or self._grown(best_subset(fit, few, self._each))
 
-    def _ranked(self, fit: Fit) -> list[Proposal]:
-        """What the screen would add to a fit, the best first."""
-        screen = self._alone(partial(Screen, fit))
-        scores = np.concatenate(list(self._each(screen.scores, self._views))) + self._priors
-        order = np.argsort(-scores, kind="stable")[: 2 * (MAX_EXHAUSTIVE + len(fit.terms))]
-        return _new(fit, (self._proposals[index] for index in order))
-
-    def _grown(self, proposals: Iterable[Proposal]) -> list[Term] | None:
-        fit = self.fit
-        allowed = [
-            proposal
-            for proposal in sorted(
-                _new(fit, proposals), key=lambda terms: newest_first(terms)[0][::-1], reverse=True
-            )
-            if len(fit.terms) + len(proposal) <= self._max_terms
-            and self._is_open([*fit.terms, *proposal])
-        ]
-        passed = {}
-        for proposal, trial in zip(allowed, self._each(self._tried, allowed), strict=True):
-            if trial.p_value > self.level(*proposal):
+    def _grown(self, proposals: Iterable[Proposal]) -> Fit | None:
+        """With the best proposal that passes its trial, if that makes the fit better."""
+        fit, level = self.fit, self._pool.level
+        allowed = [new for new in self._pool.new(fit, proposals) if self._is_open(fit.terms, new)]
+        merits = {}
+        for proposal, trial in zip(allowed, self._each(self._trial, allowed), strict=True):
+            if trial.p_value > level(*proposal):
                 continue
-            if 2 * trial.size < fit.size:
+            if fit.terms and 2 * trial.size < fit.size:
                 self.costly.update(proposal)
             else:
-                passed[proposal] = round(trial.gain / len(proposal), 4)
-        return [*fit.terms, *max(passed, key=passed.__getitem__)] if passed else None
-
-    def _tried(self, proposal: Proposal) -> Trial:
-        """The trial of the last term, given the others."""
-        *others, last = proposal
-        fit = Fit(self._sample, [*self.fit.terms, *others]) if others else self.fit
-        return try_term(fit, last, self.level(*proposal))
-
-    def _pruned(self) -> list[Term] | None:
-        """Without the terms that fail. Of two that stand in for each other, one stays."""
-        terms = self.fit.terms
-        weighed = self._each(partial(self._standing, terms), terms)
-        self.standings = dict(zip(terms, weighed, strict=True))
-        failed = sorted(
-            (standing.trial for standing in self.standings.values() if self._fails(standing.trial)),
-            key=lambda trial: (round(trial.gain, 4), trial.term.offset),
+                merits[proposal] = max(trial.gain, 0) * trial.size / len(proposal)
+        if not merits:
+            return None
+        # Old terms of a periodic or smooth series often edge out new ones that lead further.
+        good = [new for new in merits if merits[new] >= _NEARLY_BEST * max(merits.values())]
+        grown = self._entered(
+            [*fit.terms, *max(good, key=lambda new: (new[0].offset, merits[new]))]
         )
-        for trial in failed:
-            if trial is failed[0] or self._fails(
-                self._alone(partial(self._standing, terms, trial.term)).trial
+        return grown if _pays(fit.score.against(grown.score), len(fit.terms)) else None
+
+    def _trial(self, proposal: Proposal) -> Trial:
+        """Of the last term, given the others."""
+        *others, last = proposal
+        fit = Fit(self.fit.sample, [*self.fit.terms, *others]) if others else self.fit
+        return try_term(fit, last, self._pool.level(*proposal))
+
+    def _pruned(self) -> Fit | None:
+        """Without the terms that fail. Of two that stand in for each other, one stays."""
+        fit = self.fit
+        standings = self._each(partial(self._standing, fit), fit.terms)
+        self.standings = dict(zip(fit.terms, standings, strict=True))
+        failed = [term for term in fit.terms if self._fails(term, self.standings[term])]
+        failed.sort(key=lambda term: (round(self.standings[term].removal.lost, 4), term.offset))
+        for term in failed:
+            if fit is self.fit or self._fails(
+                term, self._alone(partial(self._standing, fit, term))
             ):
-                terms = _without(terms, trial.term)
-        return terms if failed else None
+                fit = self._fitted(_without(fit.terms, term))
+        return fit if failed else None
 
-    def _standing(self, terms: list[Term], term: Term) -> Standing:
-        rest = Fit(self._sample, _without(terms, term))
-        return Standing(try_term(rest, term, self.level(term)), rest.score)
+    def _standing(self, fit: Fit, term: Term) -> Standing:
+        rest = Fit(fit.sample, _without(fit.terms, term), beside=[term])
+        level, removal = self._pool.level(term), rest.score.against(fit.score)
+        trial = try_term(rest, term, level)
+        return Standing(trial, removal, trial.p_value <= level and _pays(removal, len(rest.terms)))
 
-    def _fails(self, trial: Trial) -> bool:
-        return trial.p_value > self.level(trial.term) and trial.term not in self._required
+    def _fails(self, term: Term, standing: Standing) -> bool:
+        return not standing.helps and term not in self._required
 
-    def _exchanged(self) -> list[Term] | None:
+    def _exchanged(self) -> Fit | None:
         terms = self.fit.terms
         self.rivals = {term: self._rivals(term) for term in terms if term not in self._required}
-        exchanges = [
-            (rival.lost, exchanged)
+        better = [
+            (exchange.lost, _replaced(terms, term, rival))
             for term, rivals in self.rivals.items()
-            for rival in rivals
-            if rival.lost < -rival.error
-            and self._is_open(exchanged := [*_without(terms, term), rival.term])
+            for rival, exchange in rivals.items()
+            if -exchange.lost > max(exchange.error, self._margin(term, rival))
+            and self._is_open(_without(terms, term), (rival,))
         ]
-        return min(exchanges)[1] if exchanges else None
+        if not better or self._challenges >= _MOST_CHALLENGES:
+            return None
+        self._challenges += len(terms)
+        return self._entered(min(better)[1])
 
-    def _rivals(self, term: Term) -> list[Rival]:
-        rest = self._alone(partial(Fit, self._sample, _without(self.fit.terms, term)))
+    def _margin(self, term: Term, rival: Term) -> float:
+        """Of two sets that both determine the target, the older may only be easier to fit."""
+        misfit = self._alone(lambda: self.fit.misfit[0]) if rival.offset < term.offset else 0.0
+        return _WORTH_AN_EXCHANGE + float(max(misfit, 0)) ** 4
 
-        def weigh(rival: Term) -> Rival | None:
-            trial = try_term(rest, rival, self.level(rival))
-            weak = trial.gain < self.standings[term].trial.gain / 2 or 2 * trial.size < rest.size
-            if weak or self._fails(trial):
+    def _rivals(self, term: Term) -> dict[Term, Comparison]:
+        fit, rest = self.fit, self._fitted(_without(self.fit.terms, term))
+
+        def exchange(rival: Term) -> Comparison | None:
+            level = self._pool.level(rival)
+            trial = try_term(rest, rival, level)
+            weak = trial.p_value > level or trial.gain < 0.7 * self.standings[term].trial.gain
+            if weak or 2 * trial.size < rest.size or not self._has_rows([*fit.terms, rival]):
                 return None
-            lost, error, _ = Fit(self._sample, [*rest.terms, rival]).score.against(self.fit.score)
-            return Rival(rival, lost, error)
+            return Fit(fit.sample, _replaced(fit.terms, term, rival)).score.against(fit.score)
 
-        leading = [new[0] for new in self._ranked(rest) if len(new) == 1 and new[0] != term]
-        return [rival for rival in self._each(weigh, leading[:_RIVALS]) if rival]
+        leaders = self._pool.ranked(rest, self._each)
+        rivals = [new[0] for new in leaders if len(new) == 1 and new[0] != term][:_RIVALS]
+        exchanges = zip(rivals, self._each(exchange, rivals), strict=True)
+        return {rival: comparison for rival, comparison in exchanges if comparison}
 
-    def _is_open(self, terms: list[Term]) -> bool:
-        """No set is entered twice, so the search ends."""
-        return frozenset(terms) not in self._visited and len(self._visited) < _MOST_MOVES
+    def _is_open(self, terms: list[Term], proposal: Proposal) -> bool:
+        """Is there room, and are there rows? No set is entered twice, so the search ends."""
+        grown = frozenset([*terms, *proposal])
+        fresh = grown not in self._tried and len(self._tried) < _MOST_ADDITIONS
+        return fresh and len(grown) <= self._max_terms and self._has_rows(grown)
+
+    def _has_rows(self, terms: Iterable[Term]) -> bool:
+        return bool(np.count_nonzero(self._pool.sample.has(terms)) >= MIN_ROWS)
+
+    def _entered(self, terms: list[Term]) -> Fit:
+        self._tried.add(frozenset(terms))
+        return self._fitted(terms)
+
+    def _fitted(self, terms: Sequence[Term]) -> Fit:
+        return self._alone(partial(Fit, self._pool.sample, terms))
 
     def _alone(self, work: Callable[[], T]) -> T:
         return next(self._each(lambda _: work(), [None]))
 
 
-def _shares(candidates: list[Term]) -> dict[Term, float]:
-    """Each candidate's share of the level. The recent ones keep half, however many the others."""
-    recent = np.array([term.offset > -DEFAULT_HISTORY for term in candidates])
-    shares = 1 / recent.size + recent / max(recent.sum(), 1)
-    return dict(zip(candidates, (shares / shares.sum()).tolist(), strict=True))
-
-
-def _new(fit: Fit, proposals: Iterable[Proposal]) -> list[Proposal]:
-    """The distinct proposals, less the terms that the fit has."""
-    new = (tuple(term for term in terms if term not in fit.terms) for terms in proposals)
-    return list(dict.fromkeys(filter(None, new)))
+def _pays(removal: Comparison, others: int) -> bool:
+    """The larger the set, the more a term must add. That cuts a long tail of faint terms."""
+    return removal.lost > _RENT * others
 
 
 def _without(terms: list[Term], term: Term) -> list[Term]:
     return [other for other in terms if other != term]
+
+
+def _replaced(terms: list[Term], term: Term, rival: Term) -> list[Term]:
+    return [rival if other == term else other for other in terms]

@@ -7,6 +7,7 @@ from lagsift_core.plans.lag_selection import MOST_PAIRED, MOST_ROWS, MOST_TERMS
 from lagsift_core.rows import Term, newest_first
 from lagsift_core.scale import Scale
 from lagsift_core.series import Series
+from lagsift_worker.analyses.selection.pool import Pool
 from lagsift_worker.analyses.selection.sample import Sample
 from lagsift_worker.analyses.selection.search import SHORTLIST, Search
 from lagsift_worker.chunks import ChunkMap
@@ -26,7 +27,7 @@ def shortlist(
     It is empty only where gaps leave no candidate half of the target's rows.
     """
     sample = Sample(series, target, scales, theiler, MOST_ROWS, seed, each)
-    search = Search(sample, candidates, [], MOST_TERMS, MOST_PAIRED, each)
+    search = Search(Pool(sample, candidates, each), [], MOST_TERMS, MOST_PAIRED, each)
     search.run()
     kept, _ = keep_rows(series, target, search.shortlist(2 * SHORTLIST))
     return newest_first(kept[: max(SHORTLIST, len(search.fit.terms))])

@@ -6,7 +6,7 @@ residuals, so only the product of two misfits can bias the test.
 """
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +22,11 @@ _PROBES_FOR_EACH_TERM = 8
 _ROWS_FOR_EACH_PROBE = 10
 _SHARES = np.array([[0.7], [0.3]])  # Of the test's level, for the mean and for the spread.
 _TWIN_DOUBT = 2.0
+_DECISIVE = 0.98  # A term that explains this share of what is left does more than patch a misfit.
 _TINY = 1e-12
 
 
 class Trial(NamedTuple):
-    term: Term
     p_values: tuple[float, float]
     """Of the mean and of the spread. Each allows for all the probes, and for the other."""
     gain: float
@@ -38,18 +38,14 @@ class Trial(NamedTuple):
     def p_value(self) -> float:
         return min(self.p_values)
 
-    def changes(self, level: float) -> Literal["mean", "spread"] | None:
-        mean, spread = self.p_values
-        return "mean" if mean <= level else "spread" if spread <= level else None
-
 
 def try_term(fit: Fit, term: Term, level: float) -> Trial:
     """A p-value above `level` may be too low: it is not checked against the twins."""
-    present, _, curves = fit.sample.term(term)
-    lacking = np.flatnonzero(fit.usable & ~present)
+    present, _, curves, _ = fit.sample.term(term)
+    lacking = np.flatnonzero(fit.usable & ~(fit.trusted & present))
     size = fit.size - lacking.size
     if fit.exact or size < max(MIN_ROWS, 2 * len(fit.products)):
-        return Trial(term, (1.0, 1.0), 0.0, size)
+        return Trial((1.0, 1.0), 0.0, size)
 
     count = min(_PROBES_FOR_EACH_TERM * (1 + len(fit.terms)), _PROBES, size // _ROWS_FOR_EACH_PROBE)
     products, degrees, complexity = _plainest_probes(fit, count)
@@ -60,18 +56,23 @@ def try_term(fit: Fit, term: Term, level: float) -> Trial:
     probes = fit.unexplained(probes, lacking)
 
     gram = probes @ probes.T + _TINY * size * np.eye(count)
-    sums, errors = _covariances(probes, fit.responses, gram.diagonal())
+    sums, errors = _covariances(fit, probes, gram.diagonal())
     shares = _SHARES * complexity**-2.0 / np.sum(complexity**-2.0)
     z = np.abs(sums) / errors
-    if min(_p_values(z, shares)) <= level:
-        # A misfit is shared by rows that are neighbours in the fit's terms; a new term's effect is
-        # not. So what a probe says of the neighbour's response counts against it, beyond chance.
+    fitted = np.sum(sums * np.linalg.solve(gram, sums.T).T, axis=1) / size
+    explained = fitted - count / size
+    gain = -math.log1p(-min(explained.max(), _DECISIVE)) / 2
+    if (
+        fitted[0] < _DECISIVE * np.sum(fit.responses[0] ** 2) / size
+        and min(_p_values(z, shares)) <= level
+    ):
+        # Twins share the fit's misfit, but not a new term's effect. So unless the term explains
+        # more than the whole misfit, what a probe says of the twin's response counts against it.
         echo = np.sign(sums) * (fit.twin_responses @ probes.T) / errors
-        z = np.maximum(z - _TWIN_DOUBT * np.maximum(echo - 1, 0), 0)
+        doubt = _TWIN_DOUBT * np.maximum(echo - 1, 0) * (explained < fit.misfit)[:, None]
+        z = np.maximum(z - doubt, 0)
 
-    explained = np.sum(sums * np.linalg.solve(gram, sums.T).T, axis=1)
-    gain = -np.log1p(-np.minimum((explained - count) / size, 1 - 1e-6)).sum() / 2
-    return Trial(term, _p_values(z, shares), float(gain), size)
+    return Trial(_p_values(z, shares), gain, size)
 
 
 def _plainest_probes(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
@@ -81,7 +82,7 @@ def _plainest_probes(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
     return plainest // DEGREES, plainest % DEGREES, complexity.ravel()[plainest]
 
 
-def _covariances(probes: Floats, responses: Floats, norms: Floats) -> tuple[Floats, Floats]:
+def _covariances(fit: Fit, probes: Floats, norms: Floats) -> tuple[Floats, Floats]:
     """Responses by probes: the sums of their products, and the standard errors of those.
 
     The error is the largest of three. The first holds for noise of one size, even where events are
@@ -92,16 +93,19 @@ def _covariances(probes: Floats, responses: Floats, norms: Floats) -> tuple[Floa
         blocks = left.reshape(len(left), BLOCKS, -1), right.reshape(len(right), BLOCKS, -1)
         return blocks[0].transpose(1, 0, 2) @ blocks[1].transpose(1, 2, 0)
 
-    products = in_blocks(responses, probes)
-    squares = in_blocks(np.vstack([np.ones(probes.shape[1]), responses**2]), probes**2)
+    products = in_blocks(fit.responses, probes)
+    squares = in_blocks(np.vstack([np.ones(probes.shape[1]), fit.responses**2]), probes**2)
     sums = products.sum(axis=0)
-    by_row = squares[:, 1:].sum(axis=0) - sums**2 / probes.shape[1]
+    by_row = np.maximum(norms, squares[:, 1:].sum(axis=0) - sums**2 / fit.size)
     blocks = products - sums / norms * squares[:, :1]
     by_block = np.sum(blocks**2, axis=0)
     carried = np.sum(blocks[1:] * blocks[:-1], axis=0) / (by_block + _TINY)
     beyond_chance = np.maximum(carried - BLOCKS**-0.5, 0)
     by_block *= (1 + beyond_chance) / (1 - beyond_chance)
-    return sums, np.sqrt(np.maximum(norms, np.maximum(by_row, by_block)))
+    # An effect that comes and goes also makes the blocks differ, and is no reason for doubt.
+    return sums, np.sqrt(
+        np.maximum(by_row, np.minimum(by_block, by_row * fit.persistence[:, None]))
+    )
 
 
 def _p_values(z: Floats, shares: Floats) -> tuple[float, float]:
