@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.base import Note
 from lagsift.schemas.lag_selection import LagSelection, LagSelectionSettings
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import (
@@ -13,9 +13,9 @@ from lagsift_core.plans.base import (
     resolve_theiler,
     varying_scale,
 )
-from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates
+from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates, require_past
 from lagsift_core.plans.resolution import MAX_EXHAUSTIVE
-from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_core.rows import Term, terms_of
 from lagsift_core.series import Series
 
 LEVEL = 0.005
@@ -29,7 +29,6 @@ PAIRED_ROWS = 10_000
 _LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
 _DEFAULT_CANDIDATES = 4000
 _DEFAULT_PAIRED = 60
-_MOST_CANDIDATES = 60_000
 _MOST_ROWS_UNSAMPLED = 200_000
 _ROWS_FOR_EACH_REQUIRED = 4
 _FEW_ROWS = 200
@@ -37,9 +36,11 @@ _LESS_WORK = "Ask for a shorter `history`, or fewer `inputs` or `candidates`."
 
 
 def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionSettings]:
-    _require_room(spec)
+    required = terms_of(spec.required)
+    max_terms = _max_terms(spec, len(required))
+    require_past(required)
     candidates = _candidates(spec, series)
-    target, terms, required = candidates.target, candidates.terms, terms_of(spec.required)
+    target, terms = candidates.target, candidates.terms
     require_length(series, spec.lead - min((term.offset for term in required), default=0))
     scales = candidates.scales | {column: varying_scale(series, column) for column in spec.required}
     require_rows(
@@ -55,7 +56,7 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         theiler=resolve_theiler(series, spec, target.column, scales[target.column], rows),
         seed=spec.seed,
         required=spec.required,
-        max_terms=min(spec.max_terms or MOST_TERMS, MOST_TERMS),
+        max_terms=max_terms,
         search="exhaustive" if len(terms) <= MAX_EXHAUSTIVE else "screened",
         paired_terms=paired,
         sampled_rows=sampled,
@@ -83,25 +84,15 @@ def _seconds(values: int, rows: int, candidates: int, paired: int) -> float:
     return 0.02 + 5e-8 * values + search + 1.5e-10 * paired**2 * min(rows, PAIRED_ROWS)
 
 
-def _require_room(spec: LagSelection) -> None:
-    listed, required = sum(map(len, (spec.candidates or {}).values())), terms_of(spec.required)
-    if listed > _MOST_CANDIDATES:
+def _max_terms(spec: LagSelection, required: int) -> int:
+    most = min(spec.max_terms or MOST_TERMS, MOST_TERMS)
+    if required > most:
         raise Refusal(
             "too_many_terms",
-            f"That is {listed:,} candidates; at most {_MOST_CANDIDATES:,} fit. List fewer.",
-        )
-    if len(required) > (most := min(spec.max_terms or MOST_TERMS, MOST_TERMS)):
-        raise Refusal(
-            "too_many_terms",
-            f"{len(required)} terms are required, but the answer may have at most {most}. "
+            f"{required} terms are required, but the answer may have at most {most}. "
             f"Require fewer{', or raise `max_terms`' if most < MOST_TERMS else ''}.",
         )
-    if future := [term for term in required if term.offset > 0]:
-        raise Refusal(
-            "future_candidate",
-            f"The required {format_embedding(embedding_of(future))} is not known yet. Offsets are "
-            "0 or less: 0 is the latest value and -2 is two steps before it.",
-        )
+    return most
 
 
 def _candidates(spec: LagSelection, series: Series) -> Candidates:

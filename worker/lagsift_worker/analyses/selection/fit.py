@@ -10,7 +10,7 @@ import numpy as np
 from lagsift_core.arrays import Floats, Ints
 from lagsift_core.rows import Term
 from lagsift_worker.analyses.selection.products import plainest_products
-from lagsift_worker.analyses.selection.sample import BLOCKS, Sample
+from lagsift_worker.analyses.selection.sample import BLOCKS, Sample, wandering
 
 EXACT = 1e-5
 """An error below this many spreads is rounding."""
@@ -119,9 +119,18 @@ class Fit:
 
     @cached_property
     def persistence(self) -> Floats:
-        """The most that dependence in time can inflate a variance: each response's spectral peak."""
+        """Each response's spectral peak: the most that its persistence can inflate a variance."""
         peaks: Floats = np.abs(np.fft.rfft(self.responses)).max(axis=1) ** 2 / self.size
         return peaks
+
+    @cached_property
+    def wandering(self) -> float:
+        """Near 1 if any term drifts like a random walk, and near 0 if they all soon return."""
+        if not self.terms:
+            return 0.0
+        values = np.array([self.sample.term(term).values for term in self.terms])
+        centred = values - np.mean(values, axis=1, keepdims=True, where=self.usable)
+        return float(wandering(centred * self.usable).max())
 
     @cached_property
     def twin_responses(self) -> Floats:

@@ -33,6 +33,14 @@ class Values(NamedTuple):
     """Where the value was not clipped as a far outlier."""
 
 
+def wandering(signals: Floats) -> Floats:
+    """The share of each centred signal's variance that lies between the blocks, beyond chance."""
+    blocks = signals.reshape(len(signals), BLOCKS, -1).sum(axis=2)
+    between = np.sum(blocks**2, axis=1) / (np.einsum("ij,ij->i", signals, signals) + 1e-12)
+    share: Floats = np.maximum(between - 1, 0) * BLOCKS / signals.shape[1]
+    return share
+
+
 class Sample:
     """Rows that have a target. Each set of terms uses those on which it has values."""
 

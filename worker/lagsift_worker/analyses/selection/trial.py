@@ -15,13 +15,14 @@ from lagsift_core.plans.base import MIN_ROWS
 from lagsift_core.rows import Term
 from lagsift_worker.analyses.selection.curves import DEGREES
 from lagsift_worker.analyses.selection.fit import Fit
-from lagsift_worker.analyses.selection.sample import BLOCKS
+from lagsift_worker.analyses.selection.sample import BLOCKS, wandering
 
 _PROBES = 24
 _PROBES_FOR_EACH_TERM = 8
 _ROWS_FOR_EACH_PROBE = 10
 _SHARES = np.array([[0.7], [0.3]])  # Of the test's level, for the mean and for the spread.
 _TWIN_DOUBT = 2.0
+_WANDERING_DOUBT = 6.0
 _DECISIVE = 0.98  # A term that explains this share of what is left does more than patch a misfit.
 _TINY = 1e-12
 
@@ -83,29 +84,33 @@ def _plainest_probes(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
 
 
 def _covariances(fit: Fit, probes: Floats, norms: Floats) -> tuple[Floats, Floats]:
-    """Responses by probes: the sums of their products, and the standard errors of those.
-
-    The error is the largest of three. The first holds for noise of one size, even where events are
-    rare; the second for noise whose size varies; the third for noise that persists in time.
-    """
-
-    def in_blocks(left: Floats, right: Floats) -> Floats:
-        blocks = left.reshape(len(left), BLOCKS, -1), right.reshape(len(right), BLOCKS, -1)
-        return blocks[0].transpose(1, 0, 2) @ blocks[1].transpose(1, 2, 0)
-
-    products = in_blocks(fit.responses, probes)
-    squares = in_blocks(np.vstack([np.ones(probes.shape[1]), fit.responses**2]), probes**2)
+    """Responses by probes: the sums of their products, and the standard errors of those."""
+    products = _in_blocks(fit.responses, probes)
+    squares = _in_blocks(np.vstack([fit.usable, fit.responses**2]), probes**2)
     sums = products.sum(axis=0)
+    # `norms` holds for noise of one size, even where events are rare; the other where it varies.
     by_row = np.maximum(norms, squares[:, 1:].sum(axis=0) - sums**2 / fit.size)
-    blocks = products - sums / norms * squares[:, :1]
-    by_block = np.sum(blocks**2, axis=0)
-    carried = np.sum(blocks[1:] * blocks[:-1], axis=0) / (by_block + _TINY)
-    beyond_chance = np.maximum(carried - BLOCKS**-0.5, 0)
-    by_block *= (1 + beyond_chance) / (1 - beyond_chance)
+    by_block = _long_run_variance(products - sums / norms * squares[:, :1])
     # An effect that comes and goes also makes the blocks differ, and is no reason for doubt.
-    return sums, np.sqrt(
-        np.maximum(by_row, np.minimum(by_block, by_row * fit.persistence[:, None]))
-    )
+    variances = np.maximum(by_row, np.minimum(by_block, by_row * fit.persistence[:, None]))
+    # Beside terms that wander, a probe that wanders too has Dickey and Fuller's wider tails.
+    variances *= 1 + _WANDERING_DOUBT * fit.wandering**2 * wandering(probes)
+    return sums, np.sqrt(variances)
+
+
+def _in_blocks(left: Floats, right: Floats) -> Floats:
+    """Blocks by `left` by `right`: the sums of their products."""
+    left, right = (signals.reshape(len(signals), BLOCKS, -1) for signals in (left, right))
+    return left.transpose(1, 0, 2) @ right.transpose(1, 2, 0)
+
+
+def _long_run_variance(blocks: Floats) -> Floats:
+    """Of the total of centred block sums, allowing for what one carries over to the next."""
+    squares = np.sum(blocks**2, axis=0)
+    carried = np.sum(blocks[1:] * blocks[:-1], axis=0) / (squares + _TINY)
+    beyond_chance = np.maximum(carried - BLOCKS**-0.5, 0)
+    variance: Floats = squares * (1 + beyond_chance) / (1 - beyond_chance)
+    return variance
 
 
 def _p_values(z: Floats, shares: Floats) -> tuple[float, float]:
