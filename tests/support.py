@@ -1,4 +1,4 @@
-"""Ways to run an analysis in this process, and to find the data that is kept outside the project."""
+"""Running an analysis in this process, and finding the data that is kept outside the project."""
 
 from pathlib import Path
 

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import logging
+import os
 import shutil
 from pathlib import Path
 
@@ -24,8 +25,9 @@ def redis_command(data_dir: Path, socket_path: Path, durable: bool) -> list[str]
         "save": "",
         "appendonly": "yes" if durable else "no",
         "appendfsync": "always",
+        "maxmemory": str(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2),
         "maxmemory-policy": "noeviction",
-        "logfile": str(data_dir / "redis.log"),
+        "logfile": "" if durable else os.devnull,
         "loglevel": "warning",
     }
     program = shutil.which("redis-server") or str(_fetched())

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import platformdirs
 from pydantic import ValidationError
+from pythonjsonlogger.json import JsonFormatter
 
 from lagsift_cli.stack import available_cores, running_stack
 from lagsift_core.errors import SetupError
@@ -67,7 +68,14 @@ def _settings(needs_redis: bool = False) -> Settings:
         raise SetupError(f"LAGSIFT_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
     if needs_redis and not settings.redis:
         raise SetupError("Set LAGSIFT_REDIS_URL, or run everything with `lagsift serve`.")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
+    handler = logging.StreamHandler()
+    if settings.log_format == "json":
+        names = {"levelname": "level", "name": "logger", "timestamp": "time"}
+        handler.setFormatter(
+            JsonFormatter("%(levelname)s %(name)s %(message)s", timestamp=True, rename_fields=names)
+        )
+    logging.basicConfig(handlers=[handler], format="%(message)s", force=True)
+    logging.captureWarnings(True)
     for package in "lagsift_cli", "lagsift_service", "lagsift_worker":
         logging.getLogger(package).setLevel(settings.log_level)
     return settings

@@ -7,7 +7,7 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +34,7 @@ class Stack:
     def wait_until_ready(self) -> None:
         # Our own transport, so that no proxy in the environment is asked for a local address.
         with httpx2.Client(transport=httpx2.HTTPTransport()) as http:
-            _wait_for(lambda: _is_ready(http, self.url), self.supervisor)
+            self.supervisor.wait_for(lambda: _is_ready(http, self.url))
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def running_stack(
             command = redis_command(data_dir or private, socket_path, durable=bool(data_dir))
             # Redis holds the lock too, so no second one can open these files while it lives.
             supervisor.start("redis", command, descriptors=[lock.fileno() for lock in locks])
-            _wait_for(socket_path.exists, supervisor)
+            supervisor.wait_for(socket_path.exists)
             redis_url = f"unix://{socket_path}"
 
         shared = {**(environment or {}), "LAGSIFT_REDIS_URL": redis_url}
@@ -80,7 +80,11 @@ def running_stack(
 def temporary_client() -> Iterator[Client]:
     """A client of a stack that lasts as long as it does, with a key that no one else has."""
     key = secrets.token_urlsafe()
-    environment = {"LAGSIFT_API_KEYS": key, "LAGSIFT_LOG_LEVEL": "WARNING"}
+    environment = {
+        "LAGSIFT_API_KEYS": key,
+        "LAGSIFT_LOG_LEVEL": "WARNING",
+        "LAGSIFT_LOG_FORMAT": "text",
+    }
     with running_stack(listen(Settings(), "127.0.0.1", 0), environment=environment) as stack:
         stack.wait_until_ready()
         with Client(stack.url, key, transport=httpx2.HTTPTransport()) as client:
@@ -119,9 +123,3 @@ def _is_ready(http: httpx2.Client, url: str) -> bool:
         return http.get(f"{url}/readyz", timeout=1).is_success
     except httpx2.TransportError:
         return False
-
-
-def _wait_for(condition: Callable[[], bool], supervisor: Supervisor) -> None:
-    while not condition():
-        supervisor.revive()
-        time.sleep(0.02)

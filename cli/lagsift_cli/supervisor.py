@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,8 +14,7 @@ from lagsift_core.errors import SetupError
 log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 10
-_SOUND_AFTER_SECONDS = 20
-_MOST_QUICK_DEATHS = 5
+_RESTART_PAUSE_SECONDS = 2
 
 # Leads the children's process group, and ends it when its input closes: that is, when the
 # supervisor is gone, even by kill -9.
@@ -25,22 +24,17 @@ _WATCHDOG = "trap '' TERM; read _; kill -TERM 0; sleep 3; kill -KILL 0"
 class Child:
     def __init__(self, name: str, command: Sequence[str], **options: Any) -> None:
         self.name, self._command, self._options = name, command, options
-        self._quick_deaths = 0
         self._start()
 
     def _start(self) -> None:
         self._started = time.monotonic()
         self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, **self._options)
 
-    def restart(self) -> None:
-        quick = time.monotonic() - self._started < _SOUND_AFTER_SECONDS
-        self._quick_deaths = self._quick_deaths + 1 if quick else 0
-        if self._quick_deaths >= _MOST_QUICK_DEATHS:
-            raise SetupError(f"The {self.name} process keeps stopping. Its log says why.")
-        log.warning(
-            "The %s process ended with %s; starting another.", self.name, self.process.poll()
-        )
-        self._start()
+    def revive(self) -> None:
+        status = self.process.poll()
+        if status is not None and time.monotonic() > self._started + _RESTART_PAUSE_SECONDS:
+            log.warning("The %s process ended with %s; starting another.", self.name, status)
+            self._start()
 
 
 class Supervisor:
@@ -71,8 +65,15 @@ class Supervisor:
 
     def revive(self) -> None:
         for child in self.children:
-            if child.process.poll() is not None:
-                child.restart()
+            child.revive()
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        """At start-up, a child that ends would only end again."""
+        while not condition():
+            for child in self.children:
+                if child.process.poll() is not None:
+                    raise SetupError(f"The {child.name} process could not start. Its log says why.")
+            time.sleep(0.02)
 
     def stop(self, names: Sequence[str]) -> None:
         """Ask these children to stop, and give them time to."""

@@ -1,8 +1,14 @@
 """The Celery app. It only routes and runs the work: the record in the store is the truth."""
 
+import logging
+
 from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from lagsift_core.settings import Settings
+
+log = logging.getLogger(__name__)
 
 QUEUE = "lagsift:queue"
 RUN_JOB = "lagsift.run_job"
@@ -32,3 +38,15 @@ def celery_app(settings: Settings) -> Celery:
         worker_enable_remote_control=False,
     )
     return app
+
+
+def publish(app: Celery, ref: str) -> None:
+    """A failure here loses nothing: the job is on record, and the reaper will find it."""
+    try:
+        app.send_task(RUN_JOB, [ref], ignore_result=True)
+    except (OperationalError, RedisError) as error:
+        log.warning("Cannot publish a job yet: %s", error, extra={"job": job_id(ref)})
+
+
+def job_id(ref: str) -> str:
+    return ref.rpartition(":")[2]

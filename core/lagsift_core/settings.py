@@ -18,11 +18,14 @@ class Settings(BaseSettings):
     """The most estimated seconds of one core that a job may ask for."""
     max_run_seconds: _Positive = 4 * 3600
     max_body_bytes: Annotated[int, Field(gt=0)] = 512 * 2**20
+    max_unfinished_jobs: Annotated[int, Field(gt=0)] = 2000
+    """For each API key."""
     retention_seconds: _Positive = 7 * 24 * 3600
     """How long a series is kept after its upload, and a job after its end."""
     lease_seconds: _Positive = 10
     """How long a worker may be silent before its job is given to another."""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["json", "text"] = "json"
 
     @property
     def keys(self) -> list[str]:

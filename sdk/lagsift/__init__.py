@@ -1,6 +1,6 @@
 """lagsift: which past values of a time series matter."""
 
-from lagsift.client import Client
+from lagsift.client import AsyncClient, Client
 from lagsift.errors import (
     APIError,
     ConnectionFailed,
@@ -12,7 +12,7 @@ from lagsift.errors import (
     NotFound,
     Refused,
 )
-from lagsift.job import Job
+from lagsift.job import AsyncJob, Job
 from lagsift.schemas.delay_selection import DelaySelection
 from lagsift.schemas.entropy import Entropy
 from lagsift.schemas.lag_selection import LagSelection
@@ -24,6 +24,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "APIError",
+    "AsyncClient",
+    "AsyncJob",
     "Client",
     "ConnectionFailed",
     "DelaySelection",

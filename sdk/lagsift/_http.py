@@ -1,63 +1,144 @@
-"""Requests to the service, with safe retries and typed errors."""
+"""Requests to the service, with safe retries and typed errors.
 
+The SDK's logic is written once, as coroutines. Over `BlockingHttp` they never suspend, so the
+blocking client runs them to their end with `finish`, and needs no event loop.
+"""
+
+import asyncio
+import os
 import time
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import httpx2
 
 from lagsift.errors import APIError, ConnectionFailed, NotFound, Refused
 from lagsift.schemas.jobs import Problem
 
-LONGEST_POLL = 30
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DEFAULT_URL = "http://127.0.0.1:8000"
 _PAUSES = (0.1, 0.4, 1.5)
 _PASSING = (502, 503, 504)
 
 
-class Http:
-    def __init__(self, url: str, api_key: str | None, transport: httpx2.BaseTransport | None):
-        url = url if "://" in url else f"http://{url}"
-        self._client = httpx2.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
-            timeout=httpx2.Timeout(300, connect=10),
-            transport=transport,
-        )
+class Http(ABC):
+    def __init__(self, url: str | None, api_key: str | None) -> None:
+        url = url or os.environ.get("LAGSIFT_URL") or DEFAULT_URL
+        api_key = api_key or os.environ.get("LAGSIFT_API_KEY")
+        self._url = httpx2.URL(url if "://" in url else f"http://{url}")
+        self._options: dict[str, Any] = {
+            "base_url": self._url,
+            "headers": {"Authorization": f"Bearer {api_key.strip()}"} if api_key else None,
+            "timeout": httpx2.Timeout(300, connect=10),
+        }
 
-    def request(self, method: str, path: str, **options: Any) -> bytes:
+    async def request(self, method: str, path: str, **options: Any) -> bytes:
         """Every request is safe to repeat: a submission carries an idempotency key."""
         for pause in _PAUSES:
             try:
-                return self._once(method, path, options)
+                return await self._once(method, path, options)
             except (ConnectionFailed, APIError) as error:
-                if isinstance(error, APIError) and error.status not in _PASSING:
+                if not is_passing(error):
                     raise
-            time.sleep(pause)
-        return self._once(method, path, options)
+            await self.sleep(pause)
+        return await self._once(method, path, options)
 
-    def close(self) -> None:
-        self._client.close()
-
-    def _once(self, method: str, path: str, options: dict[str, Any]) -> bytes:
+    async def _once(self, method: str, path: str, options: dict[str, Any]) -> bytes:
+        place = self._url.netloc.decode()
         try:
-            response = self._client.request(method, path, **options)
+            response = await self._send(method, path, options)
         except httpx2.TransportError as error:
             raise ConnectionFailed(
-                f"No answer from {self._client.base_url.netloc.decode()} ({error}). Start a "
-                "server with `lagsift serve`, or point LAGSIFT_URL at one."
+                f"No answer from {place} ({error}). Start a server with `lagsift serve`, or point "
+                "LAGSIFT_URL at one."
             ) from error
         if response.is_success:
             return response.content
         kind = NotFound if response.status_code == 404 else Refused
-        raise (kind if response.is_client_error else APIError)(_problem(response))
+        raise (kind if response.is_client_error else APIError)(_problem(response, place))
+
+    @abstractmethod
+    async def _send(self, method: str, path: str, options: dict[str, Any]) -> httpx2.Response: ...
+
+    @abstractmethod
+    async def sleep(self, seconds: float) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
 
 
-def _problem(response: httpx2.Response) -> Problem:
+class AsyncHttp(Http):
+    def __init__(
+        self, url: str | None, api_key: str | None, transport: httpx2.AsyncBaseTransport | None
+    ) -> None:
+        super().__init__(url, api_key)
+        # Each long poll holds a connection, so there is no limit on their number.
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+        self._client = httpx2.AsyncClient(transport=transport, limits=limits, **self._options)
+
+    async def _send(self, method: str, path: str, options: dict[str, Any]) -> httpx2.Response:
+        return await self._client.request(method, path, **options)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+class BlockingHttp(Http):
+    def __init__(
+        self, url: str | None, api_key: str | None, transport: httpx2.BaseTransport | None
+    ) -> None:
+        super().__init__(url, api_key)
+        self._client = httpx2.Client(transport=transport, **self._options)
+
+    async def _send(self, method: str, path: str, options: dict[str, Any]) -> httpx2.Response:
+        return self._client.request(method, path, **options)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def close(self) -> None:
+        self._client.close()
+
+
+def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        coroutine.send(None)
+    except StopIteration as end:
+        return cast(T, end.value)
+    raise RuntimeError("A blocking call tried to wait on an event loop.")
+
+
+def blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
+    """The blocking form of a method of `self._inner`."""
+
+    @wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return finish(method(self._inner, *args, **kwargs))
+
+    return call
+
+
+def is_passing(error: Exception) -> bool:
+    """Might the same request succeed in a moment?"""
+    return isinstance(error, ConnectionFailed) or getattr(error, "status", None) in _PASSING
+
+
+def _problem(response: httpx2.Response, place: str) -> Problem:
     if response.headers.get("content-type") == "application/problem+json":
         return Problem.model_validate_json(response.content)
     return Problem(
         title=response.reason_phrase,
         status=response.status_code,
         code="unexpected_answer",
-        detail=f"{response.url.netloc.decode()} answered {response.status_code} "
-        f"{response.reason_phrase}, and not as lagsift would. Check the URL, and any proxy.",
+        detail=f"{place} answered {response.status_code} {response.reason_phrase}, and not as "
+        "lagsift would. Check the URL, and any proxy.",
     )

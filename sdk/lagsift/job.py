@@ -2,30 +2,25 @@
 
 import math
 import time
-from typing import Generic, TypeVar, cast
 
-from lagsift._http import LONGEST_POLL, Http
-from lagsift.errors import JobCanceled, JobFailed, JobTimeout
+from lagsift._http import Http, blocking, is_passing
+from lagsift.errors import JobCanceled, JobFailed, JobTimeout, LagsiftError
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.jobs import JobInfo, Status
 from lagsift.schemas.kinds import RESULTS
 
 DEFAULT_TIMEOUT = 3600.0
+_LONGEST_POLL = 30
+_LONGEST_OUTAGE = 60
 
-ResultT = TypeVar("ResultT", bound=BaseResult, covariant=True)
 
+class _Seen:
+    info: JobInfo
+    """The job as it was last seen. `refresh` and `wait` bring it up to date."""
 
-class Job(Generic[ResultT]):
-    """`info`, `status` and `progress` are as last seen; `refresh` and `wait` update them."""
-
-    def __init__(self, http: Http, info: JobInfo) -> None:
-        self._http = http
-        self._path = f"/v1/jobs/{info.id}"
-        self.id = info.id
-        self.info = info
-
-    def __repr__(self) -> str:
-        return f"<Job {self.id} {self.info.kind} {self.status} {self.progress:.0%}>"
+    @property
+    def id(self) -> str:
+        return self.info.id
 
     @property
     def status(self) -> Status:
@@ -35,35 +30,66 @@ class Job(Generic[ResultT]):
     def progress(self) -> float:
         return self.info.progress
 
-    def refresh(self) -> JobInfo:
-        return self.wait(0)
+    def __repr__(self) -> str:
+        return f"<Job {self.id} {self.info.kind} {self.status} {self.progress:.0%}>"
 
-    def wait(self, timeout: float = DEFAULT_TIMEOUT) -> JobInfo:
-        """Return when the job has ended or the seconds have passed, whichever comes first."""
-        deadline = time.monotonic() + timeout
+
+class AsyncJob(_Seen):
+    def __init__(self, http: Http, info: JobInfo) -> None:
+        self._http, self.info = http, info
+        self._path = f"/v1/jobs/{info.id}"
+
+    async def refresh(self) -> JobInfo:
+        return self._update(await self._http.request("GET", self._path))
+
+    async def wait(self, timeout: float = DEFAULT_TIMEOUT) -> JobInfo:
+        """Return when the job has ended or the seconds have passed. It outlasts a restart."""
+        answered = time.monotonic()
+        deadline = answered + timeout
         while not self.info.ended:
-            left = min(max(deadline - time.monotonic(), 0), LONGEST_POLL)
+            left = min(max(deadline - time.monotonic(), 0), _LONGEST_POLL)
             prefer = {"Prefer": f"wait={math.ceil(left * 1000) / 1000:g}"}
-            self._update(self._http.request("GET", self._path, headers=prefer))
+            try:
+                self._update(await self._http.request("GET", self._path, headers=prefer))
+                answered = time.monotonic()
+            except LagsiftError as error:
+                if not is_passing(error) or time.monotonic() > answered + left + _LONGEST_OUTAGE:
+                    error.add_note(f"While waiting for job {self.id}.")
+                    raise
             if time.monotonic() >= deadline:
                 break
         return self.info
 
-    def result(self, timeout: float = DEFAULT_TIMEOUT) -> ResultT:
+    async def result(self, timeout: float = DEFAULT_TIMEOUT) -> BaseResult:
         """Wait for the result. Raises `JobFailed`, `JobCanceled` or `JobTimeout`."""
-        if (status := self.wait(timeout).status) != "succeeded":
+        if (status := (await self.wait(timeout)).status) != "succeeded":
             raise {"failed": JobFailed, "canceled": JobCanceled}.get(status, JobTimeout)(self.info)
-        body = self._http.request("GET", f"{self._path}/result")
-        return cast(ResultT, RESULTS[self.info.kind].model_validate_json(body))
+        body = await self._http.request("GET", f"{self._path}/result")
+        return RESULTS[self.info.kind].model_validate_json(body)
 
-    def cancel(self) -> JobInfo:
+    async def cancel(self) -> JobInfo:
         """Stop the job. One that has ended stays as it is."""
-        self._update(self._http.request("POST", f"{self._path}/cancel"))
+        return self._update(await self._http.request("POST", f"{self._path}/cancel"))
+
+    async def delete(self) -> None:
+        """Stop the job, and erase it with its result."""
+        await self._http.request("DELETE", self._path)
+
+    def _update(self, body: bytes) -> JobInfo:
+        self.info = JobInfo.model_validate_json(body)
         return self.info
 
-    def delete(self) -> None:
-        """Stop the job, and erase it with its result."""
-        self._http.request("DELETE", self._path)
 
-    def _update(self, body: bytes) -> None:
-        self.info = JobInfo.model_validate_json(body)
+class Job(_Seen):
+    def __init__(self, inner: AsyncJob) -> None:
+        self._inner = inner
+
+    @property
+    def info(self) -> JobInfo:  # type: ignore[override]
+        return self._inner.info
+
+    refresh = blocking(AsyncJob.refresh)
+    wait = blocking(AsyncJob.wait)
+    result = blocking(AsyncJob.result)
+    cancel = blocking(AsyncJob.cancel)
+    delete = blocking(AsyncJob.delete)

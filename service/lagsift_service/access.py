@@ -2,26 +2,20 @@
 
 import hashlib
 import hmac
-import ipaddress
+import re
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lagsift_core.errors import Refusal
+from lagsift_service.listener import is_loopback
+from lagsift_service.problems import refused
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
-def owner_of(keys: Sequence[str], presented: str | None, headers: Headers) -> str:
+def owner_of(keys: Sequence[str], presented: str | None) -> str:
     """The name under which the caller's records are kept. It does not give the key away."""
     if not keys:
-        _require_local(headers)
         return "local"
     key = (presented or "").encode()
     if not any(hmac.compare_digest(key, known.encode()) for known in keys):
@@ -33,16 +27,24 @@ def owner_of(keys: Sequence[str], presented: str | None, headers: Headers) -> st
     return hashlib.sha256(key).hexdigest()[:32]
 
 
-def _require_local(headers: Headers) -> None:
-    """A web page can make a browser call loopback, but not hide the page's own name."""
-    host, origin = headers.get("host", ""), headers.get("origin")
-    try:
-        local = is_loopback(urlsplit(f"//{host}").hostname)
-    except ValueError:
-        local = False
-    if not local or origin not in (None, f"http://{host}"):
-        raise Refusal(
+class LocalOnly:
+    """Middleware. A web page can make a browser call loopback, but not hide its own name."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or _is_local(Headers(scope=scope)):
+            return await self._app(scope, receive, send)
+        refusal = Refusal(
             "foreign_caller",
             "Without API keys, this server answers only local programs that call it as localhost "
             "or 127.0.0.1. To serve others, set LAGSIFT_API_KEYS.",
         )
+        return await refused(refusal)(scope, receive, send)
+
+
+def _is_local(headers: Headers) -> bool:
+    host = headers.get("host", "")
+    name = re.sub(r":[0-9]+$", "", host).strip("[]").lower()
+    return is_loopback(name) and headers.get("origin") in (None, f"http://{host}")

@@ -12,8 +12,10 @@ import lagsift
 from lagsift_core.settings import Settings
 from lagsift_core.store.front import Store
 from lagsift_service import problems
+from lagsift_service.access import LocalOnly
 from lagsift_service.context import Service
 from lagsift_service.dispatch import Dispatcher
+from lagsift_service.metrics import Timed
 from lagsift_service.openapi import DocumentedApp
 from lagsift_service.routes import health, jobs, series
 from lagsift_service.waiting import Waiting
@@ -52,6 +54,9 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(router, prefix="/v1", responses=problems.documented(401, 403, 422, 503))
     app.include_router(health.router)
     problems.install(app)
+    app.add_middleware(Timed)
+    if not settings.keys:
+        app.add_middleware(LocalOnly)
     # Swagger UI from this server's own files, and without its call to an online validator.
     patch_fastapi(app, swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None})
     return app

@@ -36,12 +36,11 @@ TheService = Annotated[Service, Depends(_service)]
 
 
 async def _account(
-    request: Request,
     service: TheService,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
 ) -> Account:
     key = bearer.credentials if bearer else None
-    return Account(service.store, owner_of(service.settings.keys, key, request.headers))
+    return Account(service.store, owner_of(service.settings.keys, key))
 
 
 Caller = Annotated[Account, Depends(_account)]

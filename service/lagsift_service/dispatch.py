@@ -4,10 +4,9 @@ import asyncio
 import logging
 import time
 
-from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from lagsift_core.queue import RUN_JOB, celery_app
+from lagsift_core.queue import celery_app, job_id, publish
 from lagsift_core.settings import Settings
 from lagsift_core.store.front import Store
 
@@ -20,11 +19,7 @@ class Dispatcher:
         self._celery = celery_app(settings)
 
     async def publish(self, ref: str) -> None:
-        """A failure here loses nothing: the job is on record, and the reaper will find it."""
-        try:
-            await asyncio.to_thread(self._celery.send_task, RUN_JOB, [ref], ignore_result=True)
-        except (OperationalError, RedisError) as error:
-            log.warning("Cannot publish a job yet: %s", error)
+        await asyncio.to_thread(publish, self._celery, ref)
 
     async def reap_for_ever(self) -> None:
         """After any break in Redis's service, healthy workers get a whole lease to renew theirs."""
@@ -34,13 +29,14 @@ class Dispatcher:
             try:
                 await self._store.redis.ping()
                 now = time.monotonic()
-                if now - last_answer > self._lease / 2:
+                if now - last_answer > self._lease / 4:
                     answering_since = now
                 last_answer = now
                 if now - answering_since > self._lease:
-                    for ref in await self._store.reap():
-                        log.warning("%s: queued again", ref.rpartition(":")[2])
-                        await self.publish(ref)
+                    await self._store.reap_leases()
+                for ref in await self._store.unannounced():
+                    log.info("Published a job again.", extra={"job": job_id(ref)})
+                    await self.publish(ref)
             except RedisError as error:
                 log.warning("Cannot look for lost jobs: %s", error)
 

@@ -1,10 +1,17 @@
 """Opens the API's socket, where that is safe."""
 
+import ipaddress
 import socket
 
 from lagsift_core.errors import SetupError
 from lagsift_core.settings import Settings
-from lagsift_service.access import is_loopback
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:

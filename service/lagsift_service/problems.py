@@ -25,9 +25,15 @@ _STATUSES = {
     "not_found": 404,
     "no_result": 409,
     "too_large": 413,
+    "too_many_jobs": 429,
     "unavailable": 503,
+    "store_full": 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "2"},
+}
 _ERRORS_SHOWN = 5
 _REWORDED = {
     "extra_forbidden": "Unknown field. Remove it, or check its spelling against /docs",
@@ -43,6 +49,10 @@ def problem(
     # Escaping to ASCII keeps even a lone surrogate in the user's text from failing here.
     text = json.dumps(body | {"code": code, "detail": detail})
     return Response(text, status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def refused(refusal: Refusal) -> Response:
+    return problem(_STATUSES.get(refusal.code, 422), refusal.code, refusal.detail)
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> Refusal:
@@ -72,7 +82,7 @@ async def _answer(request: Request, error: Exception) -> Response:
         error = invalid(error.errors())
     match error:
         case Refusal():
-            return problem(_STATUSES.get(error.code, 422), error.code, error.detail)
+            return refused(error)
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             detail = f"{error.detail}: {request.method} {request.url.path}. See /docs."

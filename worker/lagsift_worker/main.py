@@ -7,15 +7,17 @@ import multiprocessing
 import uuid
 import warnings
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from redis import RedisError
 
-from lagsift_core.queue import RUN_JOB, celery_app
+from lagsift_core.queue import RUN_JOB, celery_app, publish
 from lagsift_core.settings import Settings
 from lagsift_core.store.back import WorkStore
+from lagsift_worker.attempt import Workplace
 from lagsift_worker.kernels.jit import CACHE_DIRECTORY
 from lagsift_worker.tasks import JobRunner
 from lagsift_worker.warm import warm
@@ -37,7 +39,9 @@ def run_worker(settings: Settings, threads: int) -> int:
     stopping = multiprocessing.RawValue(ctypes.c_bool, False)
     signals.worker_shutting_down.connect(lambda **_: setattr(stopping, "value", True), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
-    runner = JobRunner(store, settings, threads, lambda: stopping.value)
+    runner = JobRunner(
+        Workplace(store, settings, threads, lambda: stopping.value), partial(publish, app)
+    )
 
     @app.task(name=RUN_JOB)
     def run_job(ref: str) -> None:

@@ -1,94 +1,81 @@
-"""One attempt at one job: claim it, keep its lease while it runs, and commit the outcome."""
+"""The Celery task: whose turn it is, among the jobs that wait for a worker."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from redis import RedisError
 
-from lagsift.schemas.analysis import BaseResult
-from lagsift.schemas.jobs import JobError
-from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import Plan
 from lagsift_core.plans.kinds import load_plan
-from lagsift_core.series import Series
-from lagsift_core.settings import Settings
-from lagsift_core.store.back import Lease, WorkStore
-from lagsift_worker.analyses.crew import Crew, Stopped
-from lagsift_worker.analyses.kinds import analysis_for
+from lagsift_core.queue import job_id
+from lagsift_core.store.back import Lease
+from lagsift_worker.attempt import Attempt, Workplace
 
 log = logging.getLogger(__name__)
 
-_TICK = 0.5
-_WORTH_SHARING = 0.003
-"""Below this much work, threads lose more in taking turns at Python than they gain."""
+_LEASE_WORK_SECONDS = 1.0
+_TURN_SECONDS = 2.0
+_PATIENCE_SECONDS = 0.05
 
 
 class JobRunner:
-    def __init__(
-        self, store: WorkStore, settings: Settings, threads: int, stopping: Callable[[], bool]
-    ) -> None:
-        self._store, self._settings = store, settings
-        self._threads, self._stopping = threads, stopping
+    def __init__(self, place: Workplace, publish: Callable[[str], None]) -> None:
+        self._place, self._store, self._publish = place, place.store, publish
 
-    def run(self, ref: str) -> None:
-        lease = self._store.claim(ref)
-        if lease is None or (data := self._store.series_data(lease)) is None:
-            return
-        id, started = ref.rpartition(":")[2], time.monotonic()
-        outcome: BaseResult | JobError
+    def run(self, ref: str, delivered: bool = True) -> None:
+        """A message may come twice, or after a cancel. Then there is nothing to claim."""
         try:
-            outcome = self._work(lease, data)
-        except Stopped:
-            self._store.release(lease)
-            log.info("%s: stopped", id)
-            return
-        except Refusal as refusal:
-            outcome = JobError(code=refusal.code, detail=refusal.detail)
-        except MemoryError:
-            outcome = JobError(code="out_of_memory", detail="The worker ran out of memory.")
-        except Exception:
-            log.exception("%s: failed", id)
-            detail = "A fault in lagsift. The worker's log has the details, under this job's id."
-            outcome = JobError(code="internal_error", detail=detail)
-        if self._commit(lease, outcome):
-            log.info("%s: %s ended after %.3f s", id, lease.kind, time.monotonic() - started)
-
-    def _work(self, lease: Lease, data: bytes) -> BaseResult:
-        plan, series = load_plan(lease.kind, lease.plan), Series.from_bytes(data)
-        crew = Crew(self._threads if plan.work > _WORTH_SHARING else 1)
-        with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(lambda: crew.run(analysis_for(lease.kind, plan, series)))
-            try:
-                return self._watch(running, crew, lease)
-            finally:
-                crew.stop()
-
-    def _watch(self, running: Future[BaseResult], crew: Crew, lease: Lease) -> BaseResult:
-        limit = self._settings.max_run_seconds
-        deadline = time.monotonic() + limit
-        while not wait([running], min(_TICK, self._settings.lease_seconds / 4)).done:
-            if time.monotonic() > deadline:
-                raise Refusal(
-                    "timed_out",
-                    f"The job ran past the limit (LAGSIFT_MAX_RUN_SECONDS) of {limit:g} seconds. "
-                    "Ask for less, or give the workers more threads.",
+            lease = self._claim(ref, delivered)
+            if lease is None or (stored := self._store.plan_and_series(lease)) is None:
+                return
+            if lease.wants_help:
+                self._publish(ref)
+            plan, started = load_plan(lease.kind, stored[0]), time.monotonic()
+            with self._letting_quick_jobs_by(plan):
+                Attempt(self._place, lease, plan, stored[1]).run(
+                    lambda preparation: self._go_on(ref, started, preparation)
                 )
-            try:
-                if self._stopping() or not self._store.renew(lease, crew.progress):
-                    raise Stopped
-            except RedisError as error:
-                # Work goes on: the reaper waits a whole lease once Redis is back.
-                log.warning("Cannot renew a lease: %s", error)
-        return running.result()
+        except RedisError as error:
+            # Whatever was held runs out, and the reaper hands it on.
+            log.warning("Lost touch with Redis: %s", error, extra={"job": job_id(ref)})
 
-    def _commit(self, lease: Lease, outcome: BaseResult | JobError) -> bool:
-        """Hold on to the outcome for as long as Redis is away."""
-        while True:
-            try:
-                return self._store.finish(lease, outcome)
-            except RedisError as error:
-                if self._stopping():
-                    raise
-                log.warning("Cannot commit a result yet: %s", error)
-                time.sleep(_TICK)
+    def _claim(self, ref: str, delivered: bool) -> Lease | None:
+        return self._store.claim(ref, _LEASE_WORK_SECONDS * self._place.threads, delivered)
+
+    def _go_on(self, ref: str, started: float, preparation: float) -> Lease | None:
+        """Long jobs take turns, each long enough to be worth preparing for."""
+        if (
+            time.monotonic() - started > _TURN_SECONDS + 10 * preparation
+            and self._store.others_wait()
+        ):
+            self._publish(ref)
+            return None
+        return self._claim(ref, delivered=False)
+
+    @contextmanager
+    def _letting_quick_jobs_by(self, plan: Plan[Any]) -> Iterator[None]:
+        """Beside a long job, a second thread runs the small ones that no idle worker takes."""
+        if plan.quick:
+            yield
+            return
+        done = threading.Event()
+
+        def run_quick_jobs() -> None:
+            while not done.wait(_PATIENCE_SECONDS):
+                with suppress(RedisError):
+                    while not (done.is_set() or self._place.stopping()) and (
+                        ref := self._store.waiting_quick_job(_PATIENCE_SECONDS)
+                    ):
+                        self.run(ref, delivered=False)
+
+        beside = threading.Thread(target=run_quick_jobs)
+        beside.start()
+        try:
+            yield
+        finally:
+            done.set()
+            beside.join()

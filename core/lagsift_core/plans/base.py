@@ -18,6 +18,8 @@ from lagsift_core.series import Series
 
 MIN_ROWS = 20
 _SMALLEST_SPREAD = 1e-150
+_QUICK_SECONDS = 1.0
+_MOST_SHARES = 256
 
 SettingsT = TypeVar("SettingsT", bound=BaseSettings)
 
@@ -33,6 +35,17 @@ class Plan(BaseModel, Generic[SettingsT]):
     """Estimated seconds on one core."""
     less_work: str
     """What to lower when the work is past the limit."""
+    parts: int = 1
+    """Into how many pieces the work can be cut, to run on different workers."""
+
+    @property
+    def quick(self) -> bool:
+        """Small enough to be run beside a long job, rather than wait for it."""
+        return self.work < _QUICK_SECONDS
+
+    @property
+    def shares(self) -> int:
+        return 1 if self.quick else min(self.parts, _MOST_SHARES)
 
 
 def resolve_target(series: Series, target: str | None) -> str:

@@ -51,7 +51,7 @@ def cautions(series: Series, name: str) -> list[Note]:
 
 
 def _share_between_quarters(values: Floats, place: Floats) -> float:
-    """How much of the variance lies between the quarters of a group, less what chance puts there."""
+    """The share of the variance that lies between the quarters of a group, beyond chance."""
     quarter = (4 * place).astype(np.int64)
     sums = np.bincount(quarter, values - values.mean())
     between = np.sum(sums**2 / np.maximum(np.bincount(quarter), 1))

@@ -30,6 +30,7 @@ def plan_entropy(spec: Entropy, series: Series) -> Plan[EntropySettings]:
         scales=scales,
         work=resolution.work,
         less_work=LESS_WORK,
+        parts=resolution.parts,
     )
 
 

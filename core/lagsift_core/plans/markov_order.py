@@ -20,4 +20,5 @@ def plan_markov_order(spec: MarkovOrder, series: Series) -> Plan[MarkovOrderSett
         scales=candidates.scales,
         work=resolution.work,
         less_work=LESS_WORK,
+        parts=resolution.parts,
     )

@@ -38,4 +38,5 @@ def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[Optima
         scales=candidates.scales,
         work=screening + resolution.work,
         less_work=LESS_WORK,
+        parts=resolution.parts,
     )

@@ -9,6 +9,7 @@ from lagsift_core.plans.optimal_embedding import plan_optimal_embedding
 from lagsift_core.rows import Term, embedding_of, newest_first, terms_of
 from lagsift_core.series import Series
 
+PARTS = 32
 _MOST_GIVEN_TERMS = 100
 _SECONDS_FOR_EACH_PAIR = 0.4e-9
 """For one embedding at all epsilons."""
@@ -55,4 +56,5 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
         scales=scales,
         work=search.work + _SECONDS_FOR_EACH_PAIR * embeddings * series.length**2,
         less_work="Use a shorter stretch of the series, or fewer `embeddings`.",
+        parts=PARTS,
     )

@@ -30,6 +30,7 @@ class Resolution:
     """The fields of `ResolutionSettings`."""
     notes: list[Note]
     work: float
+    parts: int
 
     @classmethod
     def resolve(
@@ -56,7 +57,7 @@ class Resolution:
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
         units = epsilon_units(spreads, name)
         work = counting_seconds(series, [*terms, *stand_ins], rows.size, epsilons, units)
-        return cls(settings, notes, work)
+        return cls(settings, notes, work, len(epsilons))
 
 
 def epsilon_units(spreads: Mapping[str, float], column: str) -> dict[str, float]:

@@ -7,18 +7,22 @@ from redis import Redis
 
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.jobs import JobError
+from lagsift_core.queue import QUEUE
 from lagsift_core.settings import Settings
 from lagsift_core.store.records import key, operations
 
 
 @dataclass(frozen=True)
 class Lease:
-    """The right to work on a job. A later attempt, a cancel or a delete makes it void."""
+    """The right to work on some shares of a job, until it runs out or the job ends."""
 
     ref: str
-    attempt: int
+    number: int
+    shares: list[int]
+    wants_help: bool
+    """Shares are left, and some worker is idle."""
+    share_count: int
     kind: str
-    plan: bytes
     values_ref: str
 
 
@@ -27,34 +31,50 @@ class WorkStore:
         self._redis = Redis.from_url(settings.redis, socket_timeout=settings.lease_seconds)
         self._call = operations(self._redis, settings)
 
-    def claim(self, ref: str) -> Lease | None:
-        if not (claimed := self._call("claim", ref)):
+    def claim(self, ref: str, core_seconds: float, delivered: bool) -> Lease | None:
+        """`delivered` says that a message from the queue led to this claim."""
+        if not (claimed := self._call("claim", ref, core_seconds, int(delivered))):
             return None
-        attempt, kind, plan, values_ref = claimed
-        return Lease(ref, int(attempt), kind.decode(), plan, values_ref.decode())
+        number, shares, spare, count, kind, values = claimed
+        return Lease(ref, number, shares, spare > 0, int(count), kind.decode(), values.decode())
 
-    def series_data(self, lease: Lease) -> bytes | None:
-        """None only if the lease has become void."""
-        return cast(bytes | None, self._redis.hget(key("values", lease.values_ref), "data"))
+    def plan_and_series(self, lease: Lease) -> tuple[bytes, bytes] | None:
+        """None if the job has ended."""
+        reads = self._redis.pipeline()
+        reads.hget(key("job", lease.ref), "plan")
+        reads.hget(key("values", lease.values_ref), "data")
+        plan, data = reads.execute()
+        return (plan, data) if plan else None
 
-    def renew(self, lease: Lease, progress: float) -> bool:
-        return bool(self._call("renew", lease.ref, lease.attempt, round(progress, 4)))
+    def renew(self, lease: Lease, progress: float) -> float | None:
+        """The seconds for which workers have held the job, in all; None if the lease is gone."""
+        ran = self._call("renew", lease.ref, lease.number, progress)
+        return None if ran is None else ran / 1000
+
+    def deposit(self, lease: Lease, progress: float, findings: bytes) -> list[bytes] | None:
+        """Ends the lease, unless it is the job's last: that one gets the others' findings."""
+        others = self._call("deposit", lease.ref, lease.number, progress, findings)
+        return cast(list[bytes] | None, others)
 
     def finish(self, lease: Lease, outcome: BaseResult | JobError) -> bool:
-        """Commit the one outcome of the job, unless the lease has become void."""
-        body = outcome.model_dump_json()
+        """Commit the one outcome of the job, unless the lease is gone."""
+        fields = ["succeeded", "progress", "1", "result"]
         if isinstance(outcome, JobError):
-            return bool(self._call("finish", lease.ref, lease.attempt, "failed", "error", body))
-        fields = ("succeeded", "progress", 1, "result", body)
-        return bool(self._call("finish", lease.ref, lease.attempt, *fields))
+            fields = ["failed", "error"]
+        body = outcome.model_dump_json()
+        return bool(self._call("finish", lease.ref, lease.number, *fields, body))
 
     def release(self, lease: Lease) -> None:
-        """Hand the job back, without counting that against it."""
-        self._call("release", lease.ref, lease.attempt)
+        """Hand the shares back, without counting that against them."""
+        self._call("release", lease.ref, lease.number)
+
+    def others_wait(self) -> bool:
+        return bool(self._redis.llen(QUEUE))
+
+    def waiting_quick_job(self, patience: float) -> str | None:
+        ref = self._call("waiting_quick", round(1000 * patience))
+        return ref.decode() if ref else None
 
     def beat(self, worker: str, seconds: float) -> None:
         """Count this worker as warm and alive for so long."""
         self._call("beat", worker, round(1000 * seconds))
-
-    def close(self) -> None:
-        self._redis.close()

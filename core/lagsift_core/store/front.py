@@ -41,15 +41,23 @@ class Store:
         )
         self.redis = Redis.from_pool(pool)
         self.call = operations(self.redis, settings)
+        self.settings = settings
         self.retention = timedelta(seconds=settings.retention_seconds)
 
-    async def count_workers(self) -> int:
-        return int(await self.call("count_workers"))
+    async def census(self) -> dict[str, int]:
+        """Counts of workers, jobs and memory, and the running totals."""
+        flat = await self.call("census")
+        return {
+            name.decode(): int(value) for name, value in zip(flat[::2], flat[1::2], strict=True)
+        }
 
-    async def reap(self) -> list[str]:
-        """Requeue or fail the jobs that were lost, and return those that need a new message."""
-        refs = await self.call("reap", QUEUE, _WORKER_LOST.model_dump_json())
-        return [ref.decode() for ref in refs]
+    async def reap_leases(self) -> None:
+        """Hand on the shares of workers that have fallen silent, or fail their jobs."""
+        await self.call("reap_leases", _WORKER_LOST.model_dump_json())
+
+    async def unannounced(self) -> list[str]:
+        """The jobs that need another message on the queue."""
+        return [ref.decode() for ref in await self.call("unannounced", QUEUE)]
 
 
 class Account:
@@ -66,7 +74,7 @@ class Account:
         return _new_id("series"), datetime.now(UTC) + self._store.retention
 
     async def put_series(self, id: str, info: str, data: bytes) -> None:
-        await self._call("put_series", self.ref(id), info, data)
+        self._accepted(await self._call("put_series", self.ref(id), info, data))
 
     async def series_info(self, id: str) -> bytes:
         return await self._field("series", id, "info") or _missing("series", id)
@@ -89,8 +97,11 @@ class Account:
     ) -> JobInfo:
         """`series` is the id of a stored one, or the data of one that only this job uses."""
         id = _new_id("job")
-        fields = {
+        fields: dict[str, str | float] = {
             "id": id,
+            "shares": plan.shares,
+            "work": plan.work,
+            "quick": int(plan.quick),
             "kind": spec.kind,
             "analysis": spec.model_dump_json(exclude_unset=True),
             "plan": plan.model_dump_json(),
@@ -105,9 +116,10 @@ class Account:
             self.ref(values_id),
             data,
             self.ref(once.key) if once else "",
+            self._store.settings.max_unfinished_jobs,
             *(item for pair in fields.items() for item in pair),
         )
-        return _job(shown or _missing("series", values_id), once)
+        return _job(self._accepted(shown) or _missing("series", values_id), once)
 
     async def job(self, id: str) -> JobInfo:
         return _job(await self._call("show", self.ref(id)) or _missing("job", id))
@@ -128,6 +140,21 @@ class Account:
     async def delete_job(self, id: str) -> None:
         if not await self._call("delete", self.ref(id)):
             _missing("job", id)
+
+    def _accepted(self, answer: bytes | None) -> bytes | None:
+        if answer == b"many":
+            raise Refusal(
+                "too_many_jobs",
+                f"You have {self._store.settings.max_unfinished_jobs:,} unfinished jobs, which is "
+                "the limit (LAGSIFT_MAX_UNFINISHED_JOBS). Wait for some to end, or cancel them.",
+            )
+        if answer == b"full":
+            raise Refusal(
+                "store_full",
+                "The store is nearly full. Delete series and jobs that you no longer need, or try "
+                "again when some have expired.",
+            )
+        return answer
 
     async def _field(self, kind: str, id: str, name: str) -> bytes | None:
         return cast(bytes | None, await self._store.redis.hget(key(kind, self.ref(id)), name))

@@ -1,6 +1,7 @@
 """Jobs: submit, poll, fetch the result, cancel, delete, list."""
 
 import hashlib
+import logging
 from typing import Annotated
 
 from anyio import to_thread
@@ -18,6 +19,8 @@ from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
 from lagsift_service.tables import as_csv
 
+log = logging.getLogger(__name__)
+
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
 IdempotencyKey = Annotated[
@@ -26,7 +29,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-@router.post("", status_code=202, responses=documented(404, 413), openapi_extra=JOB_BODY)
+@router.post("", status_code=202, responses=documented(404, 413, 429), openapi_extra=JOB_BODY)
 async def submit_job(
     service: TheService,
     account: Caller,
@@ -49,6 +52,9 @@ async def _accept(service: Service, account: Account, body: bytes, once: Once | 
     plan = await to_thread.run_sync(make_plan, spec, Series.from_bytes(data), limit)
     job = await account.submit(spec, plan, series, once)
     await service.dispatcher.publish(account.ref(job.id))
+    log.info(
+        "Accepted a job.", extra={"job": job.id, "kind": job.kind, "work": round(plan.work, 3)}
+    )
     return job
 
 

@@ -1,12 +1,16 @@
 """What an analysis is: parts that run on their own, and a merge of what they find."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
 
 from lagsift.schemas.analysis import BaseResult
+from lagsift_core.arrays import Floats
 from lagsift_core.plans.base import Plan, SettingsT
 from lagsift_core.series import Series
-from lagsift_worker.chunks import ChunkMap as ChunkMap
+from lagsift_worker.chunks import ChunkMap
 
 PartT = TypeVar("PartT")
 FindingT = TypeVar("FindingT")
@@ -14,6 +18,11 @@ FindingT = TypeVar("FindingT")
 
 class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
     """Parts run at the same time and in any order, and must not depend on each other."""
+
+    finding_type: ClassVar[Any] = Annotated[
+        Floats, PlainValidator(np.array), PlainSerializer(np.ndarray.tolist)
+    ]
+    """What pydantic needs to pass a finding between workers. By default, an array of floats."""
 
     def __init__(self, plan: Plan[SettingsT], series: Series) -> None:
         self.plan = plan
@@ -39,3 +48,6 @@ class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
     @abstractmethod
     def merge(self, findings: list[FindingT]) -> BaseResult:
         """Make the result from the findings, which come in the order of `parts`."""
+
+    def merge_numbered(self, findings: dict[int, FindingT]) -> BaseResult:
+        return self.merge([findings[number] for number in range(len(findings))])

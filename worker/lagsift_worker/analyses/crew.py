@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -24,53 +24,71 @@ class Crew:
         self._cores = threading.Semaphore(threads)
         self._stop = threading.Event()
         self._parts, self._chunks = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
-        self._costs: dict[Any, float] = {}
-        self._done: dict[Any, float] = {}
+        self._done: dict[int, float] = {}
+
+    def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
+        """The whole analysis, after which the crew is spent."""
+        try:
+            return self._whole(analysis)
+        finally:
+            self.close()
+
+    def prepare(self, analysis: Analysis[Any, Any, Any]) -> None:
+        if first := analysis.first_stage():
+            analysis.first_result = self._whole(first)
+            self._done = {}
+        analysis.prepare(self._in_order)
+
+    def run_shares(
+        self, analysis: Analysis[Any, Any, T], shares: Iterable[int], count: int
+    ) -> dict[int, T]:
+        """The findings, by the number of their part, of some out of `count` shares."""
+        parts, costs = zip(*analysis.parts().items(), strict=True)
+        # The longest go first, so that no thread or worker is left alone with one at the end.
+        ranking, total = sorted(range(len(parts)), key=lambda number: -costs[number]), sum(costs)
+        futures = {
+            number: self._parts.submit(
+                self._part, analysis, parts[number], number, costs[number] / total
+            )
+            for share in shares
+            for number in ranking[share::count]
+        }
+        return {number: future.result() for number, future in futures.items()}
 
     @property
     def progress(self) -> float:
-        costs = self._costs.copy()
-        done = sum(cost * self._done.get(part, 0.0) for part, cost in costs.items())
-        return done / (sum(costs.values()) or 1.0)
+        """The share of the whole analysis that this crew has done."""
+        return sum(self._done.copy().values())
 
-    def stop(self) -> None:
-        """From any thread: make `run` raise `Stopped` once the running chunks end."""
+    def close(self) -> None:
+        """From any thread: the running chunks end, and the rest raise `Stopped`."""
         self._stop.set()
+        self._parts.shutdown()
+        self._chunks.shutdown()
 
-    def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
-        with self._chunks, self._parts:
-            try:
-                return self._run(analysis, self._costs)
-            finally:
-                self.stop()
+    def _whole(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
+        self.prepare(analysis)
+        return analysis.merge_numbered(self.run_shares(analysis, [0], 1))
 
-    def _run(self, analysis: Analysis[Any, Any, Any], costs: dict[Any, float]) -> BaseResult:
-        if first := analysis.first_stage():
-            analysis.first_result = self._run(first, {})
-        analysis.prepare(self._in_order)
-        self._done = {}
-        costs.update(analysis.parts())
-        # The longest go first, so that no thread is left alone with one at the end.
-        futures = {
-            part: self._parts.submit(self._part, analysis, part)
-            for part in sorted(costs, key=costs.__getitem__, reverse=True)
-        }
-        return analysis.merge([futures[part].result() for part in costs])
+    def _part(self, analysis: Analysis[Any, Any, T], part: object, number: int, weight: float) -> T:
+        def advance(share: float) -> None:
+            self._done[number] = max(self._done.get(number, 0.0), share * weight)
 
-    def _part(self, analysis: Analysis[Any, Any, T], part: object) -> T:
         self._check()
-        finding = analysis.run_part(part, partial(self._each, part))
-        self._done[part] = 1.0
+        finding = analysis.run_part(part, partial(self._each, advance))
+        advance(1.0)
         return finding
 
-    def _each(self, part: object, function: Callable[[T], U], chunks: Sequence[T]) -> Iterator[U]:
+    def _each(
+        self, advance: Callable[[float], None], function: Callable[[T], U], chunks: Sequence[T]
+    ) -> Iterator[U]:
         for done, result in enumerate(self._in_order(function, chunks), start=1):
-            self._done[part] = max(self._done.get(part, 0.0), done / len(chunks))
+            advance(done / len(chunks))
             yield result
 
     def _in_order(self, function: Callable[[T], U], chunks: Sequence[T]) -> Iterator[U]:
-        if len(chunks) == 1:
-            yield self._chunk(function, chunks[0])
+        if len(chunks) == 1 or self._threads == 1:
+            yield from (self._chunk(function, chunk) for chunk in chunks)
             return
         # Only a few at a time are under way, so that large results cannot pile up.
         running: deque[Future[U]] = deque()

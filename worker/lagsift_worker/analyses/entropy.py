@@ -13,6 +13,8 @@ from lagsift_worker.kernels.patterns import Matches
 
 
 class EntropyAnalysis(ResolutionAnalysis[EntropySettings, EntropyRow]):
+    finding_type = EntropyRow
+
     def terms(self, each: ChunkMap) -> list[Term]:
         self._of, self._given = aligned(self.settings.of, self.settings.given)
         return self._of + self._given

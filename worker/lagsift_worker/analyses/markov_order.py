@@ -14,6 +14,8 @@ Finding = tuple[MarkovOrderRow, list[MarkovOrderRow]]
 
 
 class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Finding]):
+    finding_type = Finding
+
     def terms(self, each: ChunkMap) -> list[Term]:
         return [Term(self.settings.target, self.settings.lead), *terms_of(self.settings.candidates)]
 

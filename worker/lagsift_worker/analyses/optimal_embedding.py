@@ -22,6 +22,8 @@ Finding = tuple[OptimalEmbeddingRow, list[RunnerUp]]
 
 
 class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Finding]):
+    finding_type = Finding
+
     def terms(self, each: ChunkMap) -> list[Term]:
         settings, scales = self.settings, self.plan.scales
         target = Term(settings.target, settings.lead)

@@ -16,6 +16,7 @@ from lagsift.schemas.prediction_error import (
 )
 from lagsift_core.arrays import Floats
 from lagsift_core.plans.base import require_rows
+from lagsift_core.plans.prediction_error import PARTS
 from lagsift_core.plans.resolution import epsilon_units
 from lagsift_core.rows import Term, terms_of
 from lagsift_worker.analyses.base import Analysis
@@ -29,11 +30,12 @@ Source = Literal["optimal", "standard", "given"]
 
 _RANKED_COVERAGE = 0.5
 """An embedding that predicts only a few easy rows could show the lowest error of all."""
-_PAIRS_IN_A_PART = 2**21
+_PAIRS_IN_A_CHUNK = 2**22
+_FEWEST_ROWS = 100
 
 
 class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
-    """Each part is a block of rows. All embeddings share their rows."""
+    """Each part is a run of rows. All embeddings share their rows."""
 
     def first_stage(self) -> OptimalEmbeddingAnalysis:
         plan: Any = self.plan
@@ -46,9 +48,11 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._epsilons = sorted(set(settings.epsilons))
         fixed = [_key(e) for e in settings.standard_embeddings + settings.embeddings]
         questions: list[Question] = [(terms, ALL_EPSILONS) for terms in fixed]
-        for row in search.rows:
-            if row.embedding is not None and _key(row.embedding) not in fixed:
-                questions.append((_key(row.embedding), self._epsilons.index(row.epsilon)))
+        questions += [
+            (_key(row.embedding), self._epsilons.index(row.epsilon))
+            for row in search.rows
+            if row.embedding is not None and _key(row.embedding) not in fixed
+        ]
         self._questions = list(dict.fromkeys(questions))
 
         target = Term(settings.target, settings.lead)
@@ -62,13 +66,16 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._table = AnalogueTable(
             columns, self._rows, scale.clipped(actual), self._epsilons, self._questions
         )
-        self._block = max(_PAIRS_IN_A_PART // self.series.length, 4)
+        self._runs = np.array_split(self._rows, min(PARTS, -(-self._rows.size // _FEWEST_ROWS)))
 
     def parts(self) -> dict[int, float]:
-        return dict.fromkeys(range(0, self._rows.size, self._block), 1.0)
+        return {part: run.size for part, run in enumerate(self._runs)}
 
     def run_part(self, part: int, each: ChunkMap) -> Floats:
-        return next(each(self._table.errors, [self._rows[part : part + self._block]]))
+        rows = self._runs[part]
+        size = max(_PAIRS_IN_A_CHUNK // self.series.length, 4)
+        chunks = each(self._table.errors, np.array_split(rows, -(-rows.size // size)))
+        return sum(chunks, next(chunks))
 
     def merge(self, findings: list[Floats]) -> BaseResult:
         self._squares, self._covered = np.sum(findings, axis=0)

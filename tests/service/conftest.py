@@ -1,0 +1,50 @@
+"""Real Redis, a real API and real workers."""
+
+import os
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+
+from lagsift import Client
+from lagsift_cli.stack import running_stack
+from lagsift_core.settings import Settings
+from lagsift_service.listener import listen
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_settings():
+    """The developer's LAGSIFT_URL or LAGSIFT_REDIS_URL must not lead a test to a real server."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("LAGSIFT_")]:
+            patch.delenv(name)
+        yield
+
+
+@contextmanager
+def started(*, data_dir=None, workers=1, threads=2, **settings):
+    environment = {f"LAGSIFT_{name.upper()}": str(value) for name, value in settings.items()}
+    listener = listen(Settings(), "127.0.0.1", 0)
+    with running_stack(
+        listener, data_dir=data_dir, workers=workers, threads=threads, environment=environment
+    ) as running:
+        running.wait_until_ready()
+        yield running
+
+
+@pytest.fixture(scope="session")
+def stack(own_settings):
+    with started() as running:
+        yield running
+
+
+@pytest.fixture
+def client(stack):
+    with Client(stack.url) as client:
+        yield client
+
+
+@pytest.fixture
+def http(stack):
+    with httpx2.Client(base_url=stack.url, timeout=90) as http:
+        yield http

@@ -1,0 +1,135 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+import pytest
+
+from lagsift import Client, MarkovOrder
+from lagsift.schemas.kinds import SPECS
+from lagsift.systems import autoregressive
+from lagsift_cli.main import main
+from tests.service.support import ALL_PAIRS, ENDLESS, SMALL, until
+from tests.support import analyse
+
+LAGSIFT = [sys.executable, "-m", "lagsift_cli"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    path, noise = tmp_path / "plant.csv", np.random.default_rng(1).standard_normal(3000)
+    columns = np.column_stack([autoregressive(3000, {0: 0.4, -2: 0.4}), noise])
+    np.savetxt(path, columns, delimiter=",", header="flow,noise", comments="")
+    return str(path)
+
+
+@pytest.fixture
+def run(stack, monkeypatch, capsys):
+    monkeypatch.setenv("LAGSIFT_URL", stack.url)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    return lambda *words: (main(["analyze", *words]), *capsys.readouterr())
+
+
+def test_analyze_leads_with_the_answer_then_j_star(run, table):
+    status, out, _ = run(table, "--target", "flow")
+    assert status == 0
+    assert out.index("depends on flow[-2, 0]") < out.index("J*(ε)")
+    assert len(re.findall(r"\d  flow\[-2, 0\]\n", out)) > 5
+
+
+def test_json_holds_the_series_and_each_result(run, table):
+    _, out, _ = run(
+        table, "--target=flow", "--inputs=noise", "--history=3", "--epsilons=0.5,1", "--json"
+    )
+    answer = json.loads(out)
+    assert answer["series"]["length"] == 3000
+    assert answer["lag_selection"]["embedding"] == {"flow": [-2, 0]}
+    assert [row["epsilon"] for row in answer["optimal_embedding"]["rows"]] == [0.5, 1]
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_every_analysis_is_shown(run, table, kind):
+    fields = ["--of", '{"flow": [1]}'] if kind == "entropy" else ["--target", "flow"]
+    status, out, _ = run(table, "--kind", kind, *fields)
+    assert status == 0
+    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n  .+\n  .*\d", out)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "['flow', 'noise']"),
+        (["--target=flow", "--lead=0"], "--lead: Input should be greater"),
+        (["--dimensions=2"], "--dimensions goes with --kind delay_selection"),
+    ],
+)
+def test_a_refusal_is_one_message_and_status_2(run, table, words, message):
+    status, _, error = run(table, *words)
+    assert status == 2
+    assert message in error
+
+
+def test_a_missing_file_is_one_message(run):
+    status, _, error = run("nowhere.csv")
+    assert (status, error.count("\n")) == (1, 1)
+    assert "nowhere.csv" in error
+
+
+@contextmanager
+def serving(data_dir):
+    command = [*LAGSIFT, "serve", "--port=0", f"--data-dir={data_dir}"]
+    environment = os.environ | {"LAGSIFT_LEASE_SECONDS": "2"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline())[0]
+            with Client(url) as client:
+                yield server, client
+        finally:
+            server.terminate()
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["clean stop", "kill -9"])
+def test_serve_takes_its_processes_along_and_resumes_from_its_data(tmp_path, ending):
+    long = ENDLESS[:60_000]
+    with serving(tmp_path) as (server, client):
+        series = client.upload(SMALL)
+        done = client.submit(series, MarkovOrder())
+        result, unfinished = done.result(), client.submit(long, ALL_PAIRS)
+        until(lambda: unfinished.refresh().progress)
+        family = psutil.Process(server.pid).children(recursive=True)
+        server.send_signal(ending)
+        assert server.wait() == (0 if ending == signal.SIGINT else -9)
+    with serving(tmp_path) as (_, client):
+        until(lambda: all(map(is_gone, family)))
+        assert client.series(series.id) == series
+        assert client.job(done.id).result() == result
+        assert client.job(unfinished.id).result() == analyse(ALL_PAIRS, long)
+
+
+@pytest.mark.parametrize(
+    ("words", "environment", "message"),
+    [
+        (["worker"], {}, "Set LAGSIFT_REDIS_URL"),
+        (["api"], {"LAGSIFT_REDIS_URL": "secret"}, "LAGSIFT_REDIS_URL: "),
+        (["serve", "--port=70000"], {}, "--port"),
+    ],
+)
+def test_a_server_that_cannot_start_says_why(words, environment, message):
+    run = subprocess.run(
+        [*LAGSIFT, *words], env=os.environ | environment, capture_output=True, text=True
+    )
+    assert run.returncode == 2
+    assert message in run.stderr
+    assert "secret" not in run.stderr

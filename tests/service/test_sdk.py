@@ -1,0 +1,161 @@
+import asyncio
+import json
+
+import httpx2
+import numpy as np
+import pandas as pd
+import pytest
+
+import lagsift
+from lagsift import AsyncClient, Client, MarkovOrder, OptimalEmbedding
+from lagsift.schemas.kinds import SPECS
+from tests.service.support import ALL_PAIRS, ENDLESS, SMALL
+from tests.support import analyse, shared_file
+
+
+def test_every_form_of_the_data_gives_the_same_result(client, tmp_path):
+    path = tmp_path / "series.txt"
+    np.savetxt(path, SMALL)
+    stored, expected = client.upload(SMALL), analyse(OptimalEmbedding(), SMALL)
+    for data in (
+        SMALL,
+        list(SMALL),
+        pd.Series(SMALL),
+        {"x": SMALL},
+        path,
+        str(path),
+        stored,
+        stored.id,
+    ):
+        assert client.optimal_embedding(data) == expected
+
+
+def test_every_analysis_has_a_method_on_both_clients():
+    assert all(hasattr(Client, kind) and hasattr(AsyncClient, kind) for kind in SPECS)
+
+
+def test_numpy_values_are_taken_in_a_spec(client):
+    result = client.markov_order(SMALL, epsilons=np.array([0.5, 1]), history=np.int64(3))
+    assert (result.settings.epsilons, result.settings.history) == ([0.5, 1], 3)
+
+
+def test_tables_become_data_frames(client):
+    result = client.markov_order(SMALL, history=3)
+    assert result.to_pandas()["epsilon"].tolist() == result.settings.epsilons
+    assert result.to_pandas("entropies").shape == (40 * 4, 8)
+
+
+def test_the_laser(client):
+    result = client.optimal_embedding(shared_file("files/santafe_A_laser_full.txt"))
+    assert result.settings.rounding_step == 1
+    assert all(row.epsilon % 1 == 0.5 for row in result.rows)
+    # The laser is close to deterministic: its past removes most of the uncertainty.
+    fine = [row for row in result.rows if 2 < row.epsilon < 20]
+    assert all(
+        len(row.embedding["x"]) > 1 and row.redundancy > row.conditional_entropy for row in fine
+    )
+
+
+def test_the_physiological_series(client):
+    series = client.upload(shared_file("files/santafe_B_heart_breath_oxygen.txt"))
+    assert [(column.name, column.count) for column in series.columns] == [
+        (name, 34_000) for name in ("x1", "x2", "x3")
+    ]
+    with pytest.raises(lagsift.Refused, match="'x1', 'x2', 'x3'"):
+        client.optimal_embedding(series)
+    result = client.optimal_embedding(series, target="x1", inputs=["x2", "x3"], history=3)
+    assert all(0 in row.embedding["x1"] for row in result.rows)
+    assert any("x2" in row.embedding for row in result.rows)
+
+
+def test_a_timeout_carries_the_job_and_leaves_it_running(client):
+    with pytest.raises(lagsift.JobTimeout) as timeout:
+        client.run(ENDLESS, ALL_PAIRS, timeout=0.05)
+    job = client.job(timeout.value.job.id)
+    assert job.id in str(timeout.value)
+    assert not job.info.ended
+    assert job.cancel().status == job.status == "canceled"
+    with pytest.raises(lagsift.JobCanceled):
+        job.result()
+    assert next(client.jobs()).id == job.id
+    job.delete()
+    with pytest.raises(lagsift.NotFound):
+        job.refresh()
+
+
+def test_data_sent_for_one_job_is_not_left_behind(client):
+    job = client.submit(SMALL, MarkovOrder())
+    with pytest.raises(lagsift.NotFound):
+        client.series(job.info.series_id)
+    assert job.result().kind == "markov_order"
+
+
+class Meddling(httpx2.HTTPTransport):
+    def __init__(self, meddle):
+        super().__init__()
+        self.meddle = meddle
+
+    def handle_request(self, request):
+        response = super().handle_request(request)
+        response.read()
+        return self.meddle(request, response)
+
+
+def test_a_submission_whose_answer_is_lost_makes_one_job(stack):
+    answers = []
+
+    def lose_the_first_answer(request, response):
+        if request.url.path == "/v1/jobs":
+            answers.append(response.json()["id"])
+            if len(answers) == 1:
+                raise httpx2.ReadError("lost")
+        return response
+
+    with Client(stack.url, transport=Meddling(lose_the_first_answer)) as client:
+        assert answers == [client.submit(SMALL, MarkovOrder()).id] * 2
+
+
+def test_fields_from_a_newer_service_are_tolerated(stack):
+    def add_a_field(request, response):
+        if not response.content:
+            return response
+        return httpx2.Response(response.status_code, json=json.loads(response.content) | {"new": 1})
+
+    with Client(stack.url, transport=Meddling(add_a_field)) as client:
+        assert client.markov_order(SMALL).new == 1
+
+
+def test_no_server_is_a_clear_error():
+    def refuse(request):
+        raise httpx2.ConnectError("refused")
+
+    client = Client("127.0.0.1:9", transport=httpx2.MockTransport(refuse))
+    with pytest.raises(lagsift.ConnectionFailed, match="lagsift serve"):
+        client.job("any")
+
+
+def test_the_async_client_gives_what_the_blocking_one_does(stack, client):
+    async def main():
+        async with AsyncClient(stack.url) as other:
+            results = await asyncio.gather(*(other.markov_order(SMALL, lead=n) for n in (1, 2)))
+            # The blocking client works inside a running loop, as in a notebook.
+            assert results == [client.markov_order(SMALL, lead=n) for n in (1, 2)]
+            assert next(client.jobs()).id == [job.id async for job in other.jobs()][0]
+
+    asyncio.run(main())
+
+
+def test_cancelling_the_task_cancels_the_job(stack, client):
+    async def main():
+        async with AsyncClient(stack.url) as other:
+            series = await other.upload(ENDLESS)
+            task = asyncio.create_task(other.run(series, ALL_PAIRS))
+            while (job := next(client.jobs(), None)) is None or not (
+                job.info.series_id == series.id and job.progress
+            ):
+                await asyncio.sleep(0.05)
+            task.cancel()
+            await asyncio.wait([task])
+            return job
+
+    assert asyncio.run(main()).refresh().status == "canceled"

@@ -1,0 +1,73 @@
+import io
+
+import numpy as np
+import pytest
+
+from tests.service.support import assert_problem
+
+
+def npy(array):
+    body = io.BytesIO()
+    np.save(body, array)
+    return body.getvalue()
+
+
+def test_a_series_is_stored_described_and_deleted(http):
+    made = http.post("/v1/series", json={"values": [1, None, 5]})
+    assert made.status_code == 201
+    info = made.json()
+    assert info["length"] == 3
+    assert info["columns"] == [{"name": "x", "count": 2, "mean": 3, "first": 1, "last": 5}]
+    assert made.headers["location"] == f"/v1/series/{info['id']}"
+    assert http.get(made.headers["location"]).json() == info
+    assert http.delete(made.headers["location"]).status_code == 204
+    assert_problem(http.get(made.headers["location"]), 404, "not_found", info["id"])
+    assert_problem(http.delete(made.headers["location"]), 404)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"values": [1.5, 2.5, 8]}',
+        npy([1.5, 2.5, 8]),
+        b"1.5\n2.5\n8\n",
+        b"# note\r\n 1,5\r\n 2,5\r\n 8",
+    ],
+    ids=["json", "npy", "text", "text as saved elsewhere"],
+)
+def test_the_format_is_told_from_the_content(http, body):
+    info = http.post("/v1/series", content=body, headers={"Content-Type": "text/plain"}).json()
+    assert info["columns"] == [{"name": "x", "count": 3, "mean": 4, "first": 1.5, "last": 8}]
+
+
+def test_options_come_in_the_query(http):
+    body = "day,v\n01/02/2024,1\n02/02/2024,7\n03/02/2024,3\n"
+    info = http.post("/v1/series?dayfirst=true&missing=7", content=body).json()
+    assert (info["time"]["last"], info["columns"][0]["count"]) == ("2024-02-03", 2)
+    assert_problem(http.post("/v1/series?day_first=1", content=body), 422, words="day_first")
+
+
+def test_a_large_file_and_its_refusal_cross_from_the_reading_process(http):
+    values = np.arange(400_000.0)
+    assert http.post("/v1/series", content=npy(values)).json()["columns"][0]["last"] == 399_999
+    values[7] = np.inf
+    assert_problem(http.post("/v1/series", content=npy(values)), 422, words="'x'")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b'{"values": [1, Infinity]}',
+        b'{"values": [1, 1e999]}',
+        b'{"values": "many"}',
+        b'{"columns": {"a": [1], "b": [1, 2]}}',
+        b'{"columns": {"\\ud800": [1]}}',
+        b"[" * 100_000,
+        b"\x93NUMPY\x01\x00",
+        bytes(range(256)),
+    ],
+    ids=lambda body: repr(body[:24]),
+)
+def test_a_bad_body_is_refused(http, body):
+    assert_problem(http.post("/v1/series", content=body), 422)
