@@ -1,0 +1,230 @@
+"""The plan for `forecast`. Nothing in it depends on a held-out value."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lagsift.schemas.analysis import HistorySpec
+from lagsift.schemas.base import Embedding, Note
+from lagsift.schemas.forecast import Forecast, ForecastSettings
+from lagsift_core.arrays import Ints
+from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import (
+    MIN_ROWS,
+    Plan,
+    require_length,
+    require_rows,
+    resolve_target,
+    resolve_theiler,
+)
+from lagsift_core.plans.candidates import Candidates
+from lagsift_core.plans.lag_selection import MOST_TERMS
+from lagsift_core.rows import Term, group_range, terms_of
+from lagsift_core.series import Series
+from lagsift_core.transform import takes_difference, transformed
+
+SHORT_HISTORY = 30
+
+_LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
+_DEFAULT_CANDIDATES = 4000
+_DEFAULT_TERMS = 6
+_MOST_GIVEN_TERMS = 50
+_MOST_ROWS = 30_000
+_MOST_ROWS_UNSAMPLED = 200_000
+_MOST_PREDICTIONS = 50_000
+_MOST_INTERVALS = 100_000
+_ERRORS_FOR_EACH_STEP = 4  # The errors of nearby origins overlap, so far steps need more.
+
+
+def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
+    target = resolve_target(series, spec.target)
+    listed = _listed(spec)
+    used = dict.fromkeys([target, *spec.inputs, *(listed or {})])
+    known = transformed(_before_holdout(spec, series), spec.transform, used)
+    require_length(known, 1 + takes_difference(spec.transform))
+    rows, reach = learning_rows(known, target)
+
+    history = spec.history or (None if listed else _default_history(spec, reach))
+    question = HistorySpec(kind=spec.kind, target=target, inputs=spec.inputs, history=history)
+    candidates = Candidates.resolve(known, question, listed)
+    fields = candidates.settings()
+    rows = rows[reach >= fields["history"] - 1]
+    if rows.size < MIN_ROWS:
+        raise Refusal(
+            "too_few_rows",
+            f"Only {rows.size} rows have {fields['history']} steps behind them; a forecast needs "
+            f"at least {MIN_ROWS}. Ask for more recent terms, or send a longer series.",
+        )
+    theiler = resolve_theiler(known, spec, target, candidates.scales[target], rows)
+    _require_neighbours(spec, rows.size, theiler)
+
+    settings = ForecastSettings(
+        theiler=theiler,
+        seed=spec.seed,
+        transform=spec.transform,
+        target=target,
+        horizon=spec.horizon,
+        levels=spec.levels,
+        holdout=spec.holdout,
+        group=_group(spec, series, target),
+        method=spec.method,
+        neighbors=spec.neighbors,
+        inputs=fields["inputs"],
+        history=fields["history"],
+        candidates=fields["candidates"],
+        max_terms=None if spec.embedding else min(spec.max_terms or _DEFAULT_TERMS, MOST_TERMS),
+        sampled_rows=_sampled_rows(spec, rows.size),
+        validated_steps=_validated_steps(spec, known, rows, fields["inputs"]),
+    )
+    return Plan(
+        settings=settings,
+        notes=candidates.notes + _notes(settings, rows.size),
+        scales=candidates.scales,
+        work=_seconds(settings, series.length, settings.sampled_rows or rows.size),
+        less_work="Ask for a shorter `horizon` or `holdout`, or for fewer terms.",
+    )
+
+
+def head(series: Series, length: int) -> Series:
+    bounds = np.append(series.group_bounds[series.group_bounds < length], length)
+    return replace(series, values=series.values[:, :length], group_bounds=bounds)
+
+
+def learning_rows(known: Series, target: str) -> tuple[Ints, Ints]:
+    """The steps that have a value and a next value, and how far back the values go from each."""
+    rows = require_rows(known, [Term(target, 0), Term(target, 1)])
+    return rows, rows - run_starts(known, target, rows)
+
+
+def run_starts(series: Series, column: str, steps: Ints) -> Ints:
+    """For each step, where its group's values begin. No term reaches further back than that."""
+    present = np.append(np.flatnonzero(~np.isnan(series.column(column))), series.length)
+    starts: Ints = np.minimum(present[present.searchsorted(group_range(series, steps)[0])], steps)
+    return starts
+
+
+def backtest_size(settings: ForecastSettings) -> int:
+    """The most origins that a backtest may have, so that its result stays small."""
+    return min(_MOST_PREDICTIONS, _MOST_INTERVALS // len(settings.levels)) // settings.horizon
+
+
+def _listed(spec: Forecast) -> Embedding | None:
+    if spec.embedding is None:
+        return spec.candidates
+    if spec.history or spec.candidates is not None or spec.max_terms:
+        raise Refusal(
+            "conflicting_fields",
+            "With an `embedding` there is no search. Leave out `history`, `candidates` and "
+            "`max_terms`, or leave out `embedding`.",
+        )
+    if unlisted := [column for column in spec.inputs if column not in spec.embedding]:
+        raise Refusal(
+            "conflicting_fields",
+            f"`embedding` has no term of the inputs {unlisted}. Add their offsets to it, or leave "
+            "out `inputs`.",
+        )
+    if not 0 < (count := len(terms_of(spec.embedding))) <= _MOST_GIVEN_TERMS:
+        raise Refusal(
+            "too_many_terms" if count else "no_candidates",
+            f"`embedding` has {count} terms; it may have 1 to {_MOST_GIVEN_TERMS}. Leave it out to "
+            "have them chosen.",
+        )
+    return spec.embedding
+
+
+def _before_holdout(spec: Forecast, series: Series) -> Series:
+    if spec.holdout is None:
+        return series
+    needed = MIN_ROWS + 1 + takes_difference(spec.transform)
+    if series.length - spec.holdout < needed:
+        raise Refusal(
+            "too_short",
+            f"The series has {series.length} values, too short: with a holdout of {spec.holdout} a "
+            f"forecast needs at least {spec.holdout + needed}. Lower `holdout`, or send a longer "
+            "series.",
+        )
+    return head(series, series.length - spec.holdout)
+
+
+def _default_history(spec: Forecast, reach: Ints) -> int:
+    """Recent lags may cost a third of the rows, and long ones a fifth."""
+    reach = np.sort(reach)
+    affordable = max(reach[reach.size // 5], min(reach[reach.size // 3], SHORT_HISTORY - 1))
+    history = 1 + int(min(affordable, reach[-MIN_ROWS]))
+    return min(history, _LONG_HISTORY, _DEFAULT_CANDIDATES // (1 + len(spec.inputs)))
+
+
+def _require_neighbours(spec: Forecast, rows: int, theiler: int) -> None:
+    if theiler > rows // 10:
+        raise Refusal(
+            "theiler_too_wide",
+            f"A Theiler window of {theiler} is over a tenth of the {rows} rows. Lower `theiler`, "
+            "or leave it at `auto`.",
+        )
+    if (spec.neighbors or 0) > rows // 4:
+        raise Refusal(
+            "too_many_neighbors",
+            f"{spec.neighbors} neighbours are over a quarter of the {rows} rows. Lower "
+            "`neighbors`, or leave it out.",
+        )
+
+
+def _group(spec: Forecast, series: Series, target: str) -> str | None:
+    labels = series.group_labels
+    if spec.group is not None and spec.group not in labels:
+        choices = f"Choose from {list(labels[:20])}" if labels else "It is one run: leave it out"
+        raise Refusal("unknown_group", f"The series has no group {spec.group!r}. {choices}.")
+    group = len(series.group_bounds) - 2 if spec.group is None else labels.index(spec.group)
+    if np.isnan(series.column(target)[slice(*series.group_bounds[group : group + 2])]).all():
+        raise Refusal(
+            "empty_group", f"The group to continue has no value of {target!r}. Set another `group`."
+        )
+    return labels[group] if labels else None
+
+
+def _sampled_rows(spec: Forecast, rows: int) -> int | None:
+    if spec.pairs == "auto":
+        return _MOST_ROWS if rows > _MOST_ROWS else None
+    if rows > _MOST_ROWS_UNSAMPLED:
+        raise Refusal(
+            "too_many_rows",
+            f"A forecast can use up to {_MOST_ROWS_UNSAMPLED:,} rows, and the series has {rows:,}. "
+            "Leave `pairs` at `auto`, which takes a sample of them.",
+        )
+    return None
+
+
+def _validated_steps(spec: Forecast, known: Series, rows: Ints, inputs: list[str]) -> int:
+    """The steps that at least half of the rows have ahead of them, and enough in number."""
+    room = np.sort(group_range(known, rows)[1] - 1 - rows)
+    steps = np.arange(1, spec.horizon + 1)
+    needed = np.maximum(_ERRORS_FOR_EACH_STEP * steps, max(MIN_ROWS, rows.size // 2))
+    validated = int(np.count_nonzero(rows.size - room.searchsorted(steps) >= needed))
+    if inputs and validated < spec.horizon:
+        raise Refusal(
+            "horizon_too_long",
+            f"With other columns each step is fitted directly, and this series is long enough for "
+            f"{validated}. Lower `horizon`, leave out {inputs}, or send a longer series.",
+        )
+    return validated
+
+
+def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
+    notes = []
+    if settings.sampled_rows:
+        message = f"The fits used a seeded sample of {settings.sampled_rows:,} of {rows:,} rows."
+        notes.append(Note(code="rows_sampled", message=message))
+    if (settings.holdout or 0) > (most := backtest_size(settings)):
+        message = f"The backtest starts from {most:,} origins, spread evenly over the holdout."
+        notes.append(Note(code="backtest_thinned", message=message))
+    if settings.validated_steps < settings.horizon:
+        message = (
+            f"The series is too short to measure errors beyond step {settings.validated_steps}. "
+            "Later intervals widen as a linear model's would, and may be too narrow."
+        )
+        notes.append(Note(code="steps_not_validated", message=message))
+    return notes
+
+
+def _seconds(settings: ForecastSettings, length: int, rows: int) -> float:
+    return 0.05 + 1e-7 * length * (1 + len(settings.inputs)) + 1e-4 * rows

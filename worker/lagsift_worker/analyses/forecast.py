@@ -1,0 +1,114 @@
+"""The next values, with intervals, and a backtest of them."""
+
+import numpy as np
+
+from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.forecast import Analogue, ForecastResult, ForecastSettings, ModelWeight
+from lagsift.schemas.series import Time
+from lagsift_core.plans.forecast import backtest_size
+from lagsift_core.rows import embedding_of
+from lagsift_worker.analyses.base import Analysis
+from lagsift_worker.analyses.forecasting.model import Model
+from lagsift_worker.analyses.forecasting.summary import summarise
+from lagsift_worker.analyses.forecasting.tables import Cells, backtest_tables, forecast_cells
+from lagsift_worker.chunks import ChunkMap
+
+
+class ForecastAnalysis(Analysis[ForecastSettings, str, Cells]):
+    """One model gives both the forecast and the backtest. Each part returns its tables."""
+
+    def prepare(self, each: ChunkMap) -> None:
+        settings, series = self.settings, self.series
+        self._model = Model(self.plan, series, each)
+        self._column = series.column(settings.target)
+        present = np.flatnonzero(~np.isnan(self._column))
+        last = -1 if settings.group is None else series.group_labels.index(settings.group) + 1
+        self._end = int(series.group_bounds[last])
+        self._origin = int(present[present.searchsorted(self._end) - 1])
+        self._now = self._model.past_at(np.array([self._origin]))
+        first, end = present.searchsorted(series.length - 1 - np.array([settings.holdout or 0, 0]))
+        self._held_out = self._model.past_at(present[first:end]).thinned(backtest_size(settings))
+
+    def parts(self) -> dict[str, float]:
+        return {"forecast": 1.0, "backtest": len(self._held_out) / 100}
+
+    def run_part(self, part: str, each: ChunkMap) -> Cells:
+        settings, past = self.settings, self._now if part == "forecast" else self._held_out
+        if not len(past):
+            return {"backtest": [], "predictions": []}
+        paths = self._model.paths(past, each)
+        if part == "backtest":
+            return backtest_tables(
+                self.series, settings.target, past.origins, paths, settings.levels
+            )
+        rows = forecast_cells(
+            past.origins, paths, settings.levels, np.ones_like(paths.values, bool)
+        )
+        return {"forecast": [row | {"time": self._time(self._origin, row["step"])} for row in rows]}
+
+    def merge(self, findings: list[Cells]) -> ForecastResult:
+        blend = self._model.forecaster.first
+        shares = sorted(zip(blend.weights[:, 0].tolist(), blend.names, strict=True), reverse=True)
+        result = ForecastResult(
+            settings=self.settings,
+            notes=self.plan.notes + self._notes(),
+            summary="",
+            embedding=embedding_of(self._model.recipe.selected),
+            analogues=self._analogues(),
+            models=[ModelWeight(model=name, weight=share) for share, name in shares if share],
+            **findings[0] | findings[1],
+        )
+        result.summary = summarise(result)
+        return result
+
+    def _group(self, index: int) -> int:
+        return int(self.series.group_bounds.searchsorted(index, side="right")) - 1
+
+    def _time(self, index: int, steps: int = 0) -> Time | None:
+        line, group = self.series.timeline, self._group(index)
+        start = int(self.series.group_bounds[group])
+        return line.time_at(group, index + steps - start) if line else None
+
+    def _analogues(self) -> list[Analogue]:
+        if (local := self._model.forecaster.first.local) is None:
+            return []
+        library, labels = local.library, self.series.group_labels
+        rows = library.neighbours(self._now, local.count)[0]
+        distances = np.abs(library.points[rows] - self._now.values(library.terms)).max(axis=1)
+        found = zip(distances.tolist(), library.past.origins[rows].tolist(), strict=True)
+        return [
+            Analogue(
+                index=index,
+                time=self._time(index),
+                group=labels[self._group(index)] if labels else None,
+                distance=distance,
+                next_value=self._column[index + 1],
+            )
+            for distance, index in sorted(found)
+        ]
+
+    def _notes(self) -> list[Note]:
+        model, origin, notes = self._model, self._origin, {}
+        if blank := self._end - 1 - origin:
+            when = "" if (time := self._time(origin)) is None else f" ({time})"
+            notes["starts_early"] = (
+                f"The last {blank} of the steps have no value, so the forecast starts from the "
+                f"last that has, at index {origin}{when}. To reach past the end, set `horizon` "
+                f"above {blank}."
+            )
+        if lacking := [
+            term
+            for term in model.recipe.selected
+            if origin + term.offset < self._now.starts[0]
+            or np.isnan(model.gappy.column(term.column)[origin + term.offset])
+        ]:
+            notes["terms_filled"] = (
+                f"Where the forecast starts, {format_embedding(embedding_of(lacking))} had no "
+                "usable value and was estimated. The intervals may be too narrow."
+            )
+        if (wild := np.flatnonzero(model.wild)).size:
+            notes["wild_values"] = (
+                f"Values far outside the rest were treated as gaps: {wild.size:,} in all, the "
+                f"first at index {wild[0]}."
+            )
+        return [Note(code=code, message=message) for code, message in notes.items()]

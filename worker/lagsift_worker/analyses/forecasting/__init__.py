@@ -1,0 +1,1 @@
+"""The pieces of `forecast`: its models, their blend and its intervals."""

@@ -1,0 +1,70 @@
+"""The models of a method, weighted by their errors on rows that they were not fitted to."""
+
+from itertools import compress
+
+import numpy as np
+
+from lagsift_core.arrays import Floats
+from lagsift_worker.analyses.forecasting.linear import Linear
+from lagsift_worker.analyses.forecasting.local import Local
+from lagsift_worker.analyses.forecasting.past import Lesson, Past
+from lagsift_worker.analyses.forecasting.radial import Radial
+from lagsift_worker.analyses.forecasting.recipe import Recipe
+from lagsift_worker.analyses.forecasting.weights import blend_weights
+
+_FEWEST_RADIAL_ROWS = 100
+_RECENT_CENTRES = 300
+_SELECTED_CENTRES = 150
+_LEAST_SHARE = 0.03  # A model with less is not worth its time.
+_MARGIN = 0.1
+
+
+class Blend:
+    def __init__(self, lesson: Lesson, recipe: Recipe, trial: Past) -> None:
+        """The weights come from the origins of `trial`."""
+        method, selected = recipe.method, recipe.selected
+        self._with_linear = method in ("auto", "linear")
+        self.linear = Linear(lesson, recipe.long if self._with_linear else selected, selected)
+        self.local: Local | None = None
+        self._models: list[Local | Radial] = []
+        if selected and method != "linear":
+            self.local = Local(lesson, selected, method, recipe.neighbors)
+            self._models.append(self.local)
+        if selected and method == "auto" and len(lesson.past) >= _FEWEST_RADIAL_ROWS:
+            self._models += self._radials(lesson, recipe)
+
+        futures = lesson.futures(lesson.past)
+        self._low, self._high = futures.min(), futures.max()
+        errors = trial.mapped(self._members, lesson.each) - lesson.futures(trial)[:, None]
+        sizes = [int(self._with_linear), *(len(model.names) for model in self._models)]
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        kept = np.bincount(owners, blend_weights(errors).mean(axis=1)) >= _LEAST_SHARE
+        kept[0] = True
+        self._models = list(compress(self._models, kept[1:]))
+        self.names = ["linear"] * sizes[0] + [name for m in self._models for name in m.names]
+        self.weights = blend_weights(errors[:, kept[owners]])
+        """Members by steps."""
+
+    def predict(self, past: Past) -> Floats:
+        """Origins by steps."""
+        forecasts: Floats = np.sum(self._members(past) * self.weights, axis=1)
+        return forecasts
+
+    def _radials(self, lesson: Lesson, recipe: Recipe) -> list[Radial]:
+        linear = lesson.past.mapped(self.linear.predict, lesson.each)
+        radials = [Radial(lesson, linear, recipe.recent, "radial_recent", _RECENT_CENTRES)]
+        if recipe.selected != recipe.recent:
+            radials += [Radial(lesson, linear, recipe.selected, "radial", _SELECTED_CENTRES)]
+        sketches = list(lesson.each(Radial.sketch, radials))
+        for radial, sketch in zip(radials, sketches, strict=True):
+            radial.fit(sketch)
+        return radials
+
+    def _members(self, past: Past) -> Floats:
+        """Origins by members by steps. None strays far past both the linear one and the data."""
+        linear = self.linear.predict(past)
+        members = [linear[None]] * self._with_linear
+        members += [model.predict(past, linear) for model in self._models]
+        margin = _MARGIN * (self._high - self._low)
+        low, high = np.minimum(linear, self._low) - margin, np.maximum(linear, self._high) + margin
+        return np.concatenate(members).clip(low, high).transpose(1, 0, 2)

@@ -1,0 +1,89 @@
+"""Intervals from out-of-sample errors, scaled to how hard each origin is to forecast from."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lagsift_core.arrays import Floats
+from lagsift_core.rows import Term
+from lagsift_worker.analyses.forecasting.local import Library
+from lagsift_worker.analyses.forecasting.past import Past
+from lagsift_worker.analyses.forecasting.weights import blend_weights
+from lagsift_worker.chunks import ChunkMap
+
+_NEIGHBOURS = 24
+_MEMORY = 0.9 ** np.arange(30)
+_RARE = 0.995
+_LEAST_SHARE = 0.02  # Of the constant gauge, so that no interval closes up.
+_FEWEST_ERRORS = 5
+_TINY = 1e-12
+
+
+class Intervals:
+    """The size of an error is gauged three ways, which are blended: as constant, by the errors of
+    the origin's analogues, and by the latest misses of an autoregression. The bounds are quantiles
+    of the errors over their gauged sizes.
+    """
+
+    def __init__(
+        self,
+        trial: Past,
+        errors: Floats,
+        terms: Sequence[Term],
+        autoregression: Floats,
+        theiler: int,
+        each: ChunkMap,
+    ) -> None:
+        """`errors` is the trial's origins by steps: actual less forecast, or NaN."""
+        counts = np.count_nonzero(~np.isnan(errors), axis=0)
+        errors = errors[:, : max(np.cumprod(counts >= _FEWEST_ERRORS).sum(), 1)]
+        self._autoregression = autoregression
+        self._library = Library(trial, terms, theiler) if terms else None
+        sizes = np.abs(errors) + _TINY
+        sizes = np.minimum(sizes, np.nanquantile(sizes, _RARE, axis=0, method="lower"))
+        typical = np.nanmean(sizes, axis=0)
+        self._sizes = np.nan_to_num(sizes / typical, nan=1.0)
+
+        gauges = trial.mapped(self._gauges, each)
+        means = gauges.mean(axis=0)
+        self._weights = blend_weights(gauges / means - (sizes / typical)[:, None]) / means
+        self._weights[0] += _LEAST_SHARE
+        self._scores = errors / np.sum(gauges * self._weights, axis=1)
+
+    def around(self, past: Past, levels: list[float], growth: Floats, each: ChunkMap) -> Floats:
+        """Origins by steps by levels by (lower, upper), from the forecast.
+
+        Past the last step whose errors are known, the bounds move out in proportion to `growth`.
+        """
+        sizes = np.sum(past.mapped(self._gauges, each) * self._weights, axis=1)
+        tails = (1 - np.array(levels) / 100) / 2
+        bounds = np.array([_bounds(scores, tails) for scores in self._scores.T])
+        steps = np.minimum(np.arange(growth.size), len(bounds) - 1)
+        offsets: Floats = (sizes[:, steps] * growth / growth[steps])[..., None, None] * bounds[
+            steps
+        ]
+        return offsets
+
+    def _gauges(self, past: Past) -> Floats:
+        """Origins by gauges by steps."""
+        constant, weights = self._autoregression[0], self._autoregression[1:]
+        lags = [past.latest.shifted(-back) for back in range(_MEMORY.size + weights.size)]
+        values = past.values(lags)
+        expected = constant + sliding_window_view(values[:, 1:], weights.size, axis=1) @ weights
+        misses = np.abs(values[:, : _MEMORY.size] - expected) + _TINY
+        gauges = [np.ones((1, self._sizes.shape[1])), (misses @ _MEMORY)[:, None]]
+        if library := self._library:
+            neighbours = library.neighbours(past, min(_NEIGHBOURS, library.most_neighbours))
+            gauges.append(self._sizes[neighbours].mean(axis=1))
+        return np.stack(np.broadcast_arrays(*gauges), axis=1)
+
+
+def _bounds(scores: Floats, tails: Floats) -> Floats:
+    """Levels by (lower, upper). A tail too thin for the sample is stretched as a Gaussian's is."""
+    scores = scores[~np.isnan(scores)]
+    quantile, thinnest = NormalDist().inv_cdf, 1 / (max(scores.size, _FEWEST_ERRORS) + 1)
+    stretch = np.maximum([quantile(tail) / quantile(thinnest) for tail in tails], 1)
+    lower, upper = np.quantile(scores, [tails, 1 - tails], method="weibull") * stretch
+    return np.column_stack([np.minimum(lower, 0), np.maximum(upper, 0)])

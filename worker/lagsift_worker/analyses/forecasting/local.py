@@ -1,0 +1,85 @@
+"""Past analogues, and the constant and linear fits to what followed them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lagsift_core.arrays import Floats, Ints
+from lagsift_core.rows import Term, too_close
+from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past
+from lagsift_worker.kernels.forecast_fits import local_fits
+from lagsift_worker.kernels.neighbours import Search, nearest
+from lagsift_worker.kernels.tree import EXTENT, Grid, build_tree
+
+_SIZES = 2 ** np.arange(1, 7)
+
+
+class Library:
+    """Origins, searched by their terms in the maximum norm."""
+
+    def __init__(self, past: Past, terms: Sequence[Term], theiler: int) -> None:
+        self.past, self.terms, self._theiler = past, terms, theiler
+        self.points = past.values(terms)
+        self._low, self._high = self.points.min(), self.points.max() + 1e-9
+        # The low bits of a coordinate are its row's age, so no two rows are equally far. Otherwise
+        # a tie would be settled by which other queries were asked, and those may lie in the future.
+        self._cell = 2 << len(past).bit_length()
+        ages = np.arange(len(past), dtype=np.int32)[::-1]
+        self._tree = build_tree(self._grid(self.points) + ages, len(terms))
+        close = past.origins.searchsorted(past.origins + theiler) - np.arange(len(past))
+        self.most_neighbours = int(len(past) - np.bincount(past.folds).max() - 2 * close.max())
+
+    def neighbours(self, past: Past, count: int) -> Ints:
+        """Origins by rank: the nearest rows outside the origin's fold and its Theiler window."""
+        queries = build_tree(self._grid(past.values(self.terms)), len(self.terms))
+        search = Search(self._tree, queries, self._excluded(past), count)
+        rows, distances = nearest(search, 0, len(queries.leaves))
+        ranked = np.sort(distances.astype(np.int64) << 32 | rows, axis=1) & 0xFFFFFFFF
+        return ranked[queries.places]
+
+    def _grid(self, points: Floats) -> Grid:
+        places = ((points.T - self._low) / (self._high - self._low)).clip(0, 1)
+        cells: Grid = np.rint(places * (EXTENT // self._cell - 1)).astype(np.int32, order="C")
+        return cells * self._cell
+
+    def _excluded(self, past: Past) -> Ints:
+        first, end = self.past.origins.searchsorted(
+            too_close(past.series, past.origins, self._theiler)
+        )
+        fold_first, fold_end = self.past.folds.searchsorted([past.folds, past.folds + 1])
+        with_fold = np.minimum(first, fold_first), np.maximum(end, fold_end)
+        return np.where(past.folds < FOLDS, with_fold, (first, end))
+
+
+class Local:
+    """Means (HK Eq. 41) and planes over nested neighbourhoods."""
+
+    def __init__(
+        self, lesson: Lesson, terms: Sequence[Term], method: str, neighbors: int | None
+    ) -> None:
+        self.library = Library(lesson.past, terms, lesson.theiler)
+        self._futures = lesson.futures(lesson.past)
+        sizes = np.array([neighbors]) if neighbors else _SIZES
+        sizes = np.unique(sizes.clip(max=self.library.most_neighbours))
+        self.count = int(sizes[-1])
+        planes = sizes[sizes >= min(2 * len(terms) + 2, self.count)]
+        fits = {"local_constant": (0, sizes), "local_linear": (len(terms), planes)}
+        self._fits = {name: fit for name, fit in fits.items() if method in (name, "auto")}
+        self.names = [f"{name}_{size}" for name, (_, own) in self._fits.items() for size in own]
+
+    def predict(self, past: Past, linear: Floats) -> Floats:
+        """Members by origins by steps."""
+        library = self.library
+        neighbours, queries = library.neighbours(past, self.count), past.values(library.terms)
+        return np.concatenate(
+            [
+                local_fits(
+                    library.points if axes else np.empty((0, 0)),
+                    self._futures,
+                    queries,
+                    neighbours,
+                    sizes,
+                )
+                for axes, sizes in self._fits.values()
+            ]
+        )

@@ -1,0 +1,54 @@
+"""Which terms each model gets."""
+
+from typing import NamedTuple
+
+from lagsift.schemas.forecast import ForecastSettings, Method
+from lagsift_core.rows import Term, newest_first, terms_of
+from lagsift_core.scale import Scale
+from lagsift_core.series import Series
+from lagsift_worker.analyses.selection.pool import Pool
+from lagsift_worker.analyses.selection.sample import Sample
+from lagsift_worker.analyses.selection.search import Search
+from lagsift_worker.chunks import ChunkMap
+
+_SEARCHED_ROWS = 3000  # What this many rows cannot show, the longer models pick up.
+_PAIRED = 20
+_RECENT = 12
+_LONG = 500
+_LONG_OF_INPUTS = 100
+
+
+class Recipe(NamedTuple):
+    """Each list of terms has the selected ones, and runs from the newest."""
+
+    method: Method
+    neighbors: int | None
+    selected: list[Term]
+    recent: list[Term]
+    long: list[Term]
+
+
+def choose_recipe(known: Series, settings: ForecastSettings, each: ChunkMap) -> Recipe:
+    selected = candidates = newest_first(terms_of(settings.candidates))
+    if settings.max_terms is not None:
+        scales = {name: Scale.of(known.column(name)) for name in known.names}
+        target = Term(settings.target, 1)
+        sample = Sample(
+            known, target, scales, settings.theiler, _SEARCHED_ROWS, settings.seed, each
+        )
+        search = Search(Pool(sample, candidates, each), [], settings.max_terms, _PAIRED, each)
+        search.run()
+        selected = newest_first(search.fit.terms)
+    if not selected and settings.method.startswith("local"):
+        selected = candidates[:1]
+
+    inputs = {term.column for term in selected} - {settings.target}
+    own = [term for term in candidates if term.column == settings.target]
+    others = [term for term in candidates if term.column in inputs]
+    return Recipe(
+        settings.method,
+        settings.neighbors,
+        selected,
+        recent=newest_first({*selected, *own[:_RECENT]}),
+        long=newest_first({*selected, *own[:_LONG], *others[:_LONG_OF_INPUTS]}),
+    )
