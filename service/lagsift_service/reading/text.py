@@ -58,7 +58,6 @@ def read_text(text: bytes, reading: Reading) -> list[Column]:
         raise Refusal("unreadable", "The file is binary. Send text, JSON, .npy, .xlsx or Parquet.")
     if _ODD_LINE_END.search(text, 0, _SAMPLE_BYTES):
         text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    require_size(_count_lines(text), 1)
     if options.skip_rows:
         text = b"".join(text.split(b"\n", options.skip_rows)[options.skip_rows :])
     text, comments = _without_comments(text)
