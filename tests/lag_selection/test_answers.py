@@ -92,3 +92,11 @@ def test_hourly_load_draws_on_the_day_and_the_week_before():
 def test_threads_do_not_change_the_result():
     case = known.one_of_four_columns(np.random.default_rng(5))
     assert analyse(case.columns, **case.spec()) == analyse(case.columns, threads=3, **case.spec())
+
+
+def test_a_term_that_acts_only_where_the_spread_is_wide():
+    switch, u, noise = np.random.default_rng(0).standard_normal((3, 5000))
+    x = np.roll(np.where(switch > 0.6, 0.3 * np.roll(u, 40) + 1.5 * noise, 0.3 * noise), 1)
+    columns = {"x": x, "switch": switch, "u": u}
+    result = analyse(columns, target="x", inputs=["switch", "u"], history=50)
+    assert result.embedding == {"switch": [0], "u": [-40]}

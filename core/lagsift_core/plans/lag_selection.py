@@ -79,8 +79,8 @@ def shortlist_seconds(series: Series, terms: list[Term]) -> float:
 
 
 def _seconds(values: int, rows: int, candidates: int, paired: int) -> float:
-    """For an answer of about six terms. Two terms take a third as long, and twenty thrice."""
-    search = rows * (2e-5 + 1.5e-8 * candidates)
+    """For an answer of five terms. None take a tenth as long, and ten terms five times."""
+    search = rows * (3e-5 + 1.5e-8 * candidates)
     return 0.02 + 5e-8 * values + search + 1.5e-10 * paired**2 * min(rows, PAIRED_ROWS)
 
 

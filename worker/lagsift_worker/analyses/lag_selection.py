@@ -38,11 +38,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         )
         self._pool = Pool(self._sample, terms_of(settings.candidates), each)
         self._search = Search(
-            self._pool,
-            self._required,
-            settings.max_terms,
-            settings.paired_terms,
-            each,
+            self._pool, self._required, settings.max_terms, settings.paired_terms, each
         )
         self._search.run()
 

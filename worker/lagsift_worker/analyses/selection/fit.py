@@ -75,19 +75,16 @@ class Fit:
         self.size = int(np.count_nonzero(self.usable))
         self.trusted = np.all([self.usable, *(sample.term(t).whole for t in terms)], axis=0)
         """Without the rows with a clipped term: others would tell what the clipping hid."""
-        flexible = min(
-            _PRODUCTS_FOR_EACH_TERM * len(terms),
-            _MOST_PRODUCTS,
-            self.size // _ROWS_FOR_EACH_PRODUCT,
-        )
-        self.products = plainest_products(
-            len(terms), max(1 + len(terms), 0 if linear else flexible)
-        )
-        self.design = np.empty((len(self.products), self.usable.size))
+        wanted = 0 if linear else min(_PRODUCTS_FOR_EACH_TERM * len(terms), _MOST_PRODUCTS)
+        count = max(min(wanted, self.size // _ROWS_FOR_EACH_PRODUCT), 1 + len(terms))
+        products = plainest_products(len(terms), count)
+        self.complexity = np.array([product.complexity for product in products])
+        room = np.empty((len(products) + 1, self.usable.size))
+        self.design = room[:-1]
         """Products by rows, times each row's weight, which is the first of them."""
         self.design[0] = self.usable
         curves = [sample.term(term).curves for term in terms]
-        for row, (*_, parent, term, degree) in zip(self.design[1:], self.products[1:], strict=True):
+        for row, (*_, parent, term, degree) in zip(self.design[1:], products[1:], strict=True):
             np.multiply(self.design[parent], curves[term][degree - 1], out=row)
 
         self._factorise()
@@ -97,6 +94,10 @@ class Fit:
         spread = None if linear or self.exact else self._relative_spread(residuals / error)
         if spread is not None:
             self.design /= spread
+            # The weights would hide a term that acts only where the spread is wide. As one more
+            # plain product, the spread gives that term a probe.
+            room[-1] = spread * self.usable
+            self.design, self.complexity = room, np.append(self.complexity, 2)
             self._factorise()
             residuals = self._robust(residuals / spread, steps=2)
             error = self._typical(residuals)

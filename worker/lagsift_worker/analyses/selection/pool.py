@@ -61,7 +61,7 @@ class Pool:
         if not terms:
             return ()
         shared = self.sample.has(terms) & fit.trusted
-        if np.count_nonzero(shared) < max(MIN_ROWS, 2 * len(fit.products)):
+        if np.count_nonzero(shared) < max(MIN_ROWS, 2 * len(fit.design)):
             return ()
         lacking = np.flatnonzero(fit.usable & ~shared)
         values = np.array([self.sample.term(term).values for term in terms])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lagsift_worker.analyses.selection.curves import DEGREES
 
+_EARLY = 3
+
 
 class Product(NamedTuple):
     """An earlier product, times one curve of a term that it lacks."""
@@ -20,15 +22,19 @@ class Product(NamedTuple):
 
 @cache
 def plainest_products(terms: int, count: int) -> list[Product]:
-    """A hyperbolic cross: the constant, each term, each square, then ever more complex ones."""
+    """A hyperbolic cross: the constant, each term, each square, then ever more complex ones.
+
+    Terms that come late in a long list are weaker, and their curves count as more complex, so that
+    they do not crowd out those of the first.
+    """
     products: list[Product] = []
     waiting = [Product(1, 0, 0, -1, 0)]
     while waiting and len(products) < count:
         plainest = heapq.heappop(waiting)
         for term in range(plainest.term + 1, terms):
             for degree in range(1, DEGREES + 1):
-                alone = degree == 1 and not products
-                complexity = plainest.complexity * (degree + 1) * (1 if alone else max(term / 3, 1))
+                lateness = max(term / _EARLY, 1) if products or degree > 1 else 1
+                complexity = plainest.complexity * (degree + 1) * lateness
                 factors = plainest.factors + 1
                 heapq.heappush(waiting, Product(complexity, factors, len(products), term, degree))
         products.append(plainest)

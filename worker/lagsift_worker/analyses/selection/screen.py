@@ -58,14 +58,15 @@ class Screen:
 
     def __init__(self, fit: Fit) -> None:
         self._sample = fit.sample
-        counts = [min(len(fit.products), n) for n in (WIDTH - 1 - _SPREAD_LANES, _SPREAD_LANES)]
+        plainest = np.argsort(fit.complexity, kind="stable")
+        products = plainest[: WIDTH - 1 - _SPREAD_LANES], plainest[:_SPREAD_LANES]
+        complexity = fit.complexity[np.concatenate(products)]
         lanes = np.zeros((WIDTH, fit.usable.size), np.float32)
         lanes[0] = fit.usable
-        complexity: list[float] = []
-        for response, count in zip(fit.responses, counts, strict=True):
-            np.multiply(fit.design[:count], response, out=lanes[1 + len(complexity) :][:count])
-            complexity += [product.complexity for product in fit.products[:count]]
-        used = lanes[1 : 1 + len(complexity)]
+        used = lanes[1 : 1 + complexity.size]
+        mean, spread = np.split(used, [products[0].size])
+        np.multiply(fit.design[products[0]], fit.responses[0], out=mean)
+        np.multiply(fit.design[products[1]], fit.responses[1], out=spread)
         sizes = np.sqrt(np.einsum("ij,ij->i", used, used) / fit.size)
         used *= _UNIT / (sizes[:, None] + 1e-9)
         np.rint(used.clip(-_UNIT * _BOUND, _UNIT * _BOUND, out=used), out=used)

@@ -96,9 +96,8 @@ class Search:
             return None
         # Old terms of a periodic or smooth series often edge out new ones that lead further.
         good = [new for new in merits if merits[new] >= _NEARLY_BEST * max(merits.values())]
-        grown = self._entered(
-            [*fit.terms, *max(good, key=lambda new: (new[0].offset, merits[new]))]
-        )
+        newest = max(good, key=lambda new: (new[0].offset, merits[new]))
+        grown = self._entered([*fit.terms, *newest])
         return grown if _pays(fit.score.against(grown.score), len(fit.terms)) else None
 
     def _trial(self, proposal: Proposal) -> Trial:
@@ -112,12 +111,10 @@ class Search:
         fit = self.fit
         standings = self._each(partial(self._standing, fit), fit.terms)
         self.standings = dict(zip(fit.terms, standings, strict=True))
-        failed = [term for term in fit.terms if self._fails(term, self.standings[term])]
+        failed = [term for term in self._optional() if not self.standings[term].helps]
         failed.sort(key=lambda term: (round(self.standings[term].removal.lost, 4), term.offset))
         for term in failed:
-            if fit is self.fit or self._fails(
-                term, self._alone(partial(self._standing, fit, term))
-            ):
+            if fit is self.fit or not self._alone(partial(self._standing, fit, term)).helps:
                 fit = self._fitted(_without(fit.terms, term))
         return fit if failed else None
 
@@ -127,12 +124,13 @@ class Search:
         trial = try_term(rest, term, level)
         return Standing(trial, removal, trial.p_value <= level and _pays(removal, len(rest.terms)))
 
-    def _fails(self, term: Term, standing: Standing) -> bool:
-        return not standing.helps and term not in self._required
+    def _optional(self) -> list[Term]:
+        return [term for term in self.fit.terms if term not in self._required]
 
     def _exchanged(self) -> Fit | None:
+        """With the rival that most clearly beats a term in its place."""
         terms = self.fit.terms
-        self.rivals = {term: self._rivals(term) for term in terms if term not in self._required}
+        self.rivals = {term: self._rivals(term) for term in self._optional()}
         better = [
             (exchange.lost, _replaced(terms, term, rival))
             for term, rivals in self.rivals.items()
@@ -156,7 +154,9 @@ class Search:
         def exchange(rival: Term) -> Comparison | None:
             level = self._pool.level(rival)
             trial = try_term(rest, rival, level)
-            weak = trial.p_value > level or trial.gain < 0.7 * self.standings[term].trial.gain
+            weak = (
+                trial.p_value > level or trial.gain < _NEARLY_BEST * self.standings[term].trial.gain
+            )
             if weak or 2 * trial.size < rest.size or not self._has_rows([*fit.terms, rival]):
                 return None
             return Fit(fit.sample, _replaced(fit.terms, term, rival)).score.against(fit.score)
@@ -183,6 +183,7 @@ class Search:
         return self._alone(partial(Fit, self._pool.sample, terms))
 
     def _alone(self, work: Callable[[], T]) -> T:
+        """Even single steps go through `each`, which is where a canceled job stops."""
         return next(self._each(lambda _: work(), [None]))
 
 

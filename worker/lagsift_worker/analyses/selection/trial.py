@@ -21,8 +21,8 @@ _PROBES = 24
 _PROBES_FOR_EACH_TERM = 8
 _ROWS_FOR_EACH_PROBE = 10
 _SHARES = np.array([[0.7], [0.3]])  # Of the test's level, for the mean and for the spread.
-_TWIN_DOUBT = 2.0
-_WANDERING_DOUBT = 6.0
+_TWIN_DOUBT = 2.0  # Twins are not equal, and may show only half of a misfit.
+_WANDERING_DOUBT = 6.0  # From simulations of independent walks, summed once and twice.
 _DECISIVE = 0.98  # A term that explains this share of what is left does more than patch a misfit.
 _TINY = 1e-12
 
@@ -45,7 +45,7 @@ def try_term(fit: Fit, term: Term, level: float) -> Trial:
     present, _, curves, _ = fit.sample.term(term)
     lacking = np.flatnonzero(fit.usable & ~(fit.trusted & present))
     size = fit.size - lacking.size
-    if fit.exact or size < max(MIN_ROWS, 2 * len(fit.products)):
+    if fit.exact or size < max(MIN_ROWS, 2 * len(fit.design)):
         return Trial((1.0, 1.0), 0.0, size)
 
     count = min(_PROBES_FOR_EACH_TERM * (1 + len(fit.terms)), _PROBES, size // _ROWS_FOR_EACH_PROBE)
@@ -63,22 +63,19 @@ def try_term(fit: Fit, term: Term, level: float) -> Trial:
     fitted = np.sum(sums * np.linalg.solve(gram, sums.T).T, axis=1) / size
     explained = fitted - count / size
     gain = -math.log1p(-min(explained.max(), _DECISIVE)) / 2
-    if (
-        fitted[0] < _DECISIVE * np.sum(fit.responses[0] ** 2) / size
-        and min(_p_values(z, shares)) <= level
-    ):
+    decisive = fitted[0] * size >= _DECISIVE * np.sum(fit.responses[0] ** 2)
+    if not decisive and min(_p_values(z, shares)) <= level:
         # Twins share the fit's misfit, but not a new term's effect. So unless the term explains
         # more than the whole misfit, what a probe says of the twin's response counts against it.
         echo = np.sign(sums) * (fit.twin_responses @ probes.T) / errors
         doubt = _TWIN_DOUBT * np.maximum(echo - 1, 0) * (explained < fit.misfit)[:, None]
         z = np.maximum(z - doubt, 0)
-
     return Trial(_p_values(z, shares), gain, size)
 
 
 def _plainest_probes(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
     """For each probe: which product, which curve, and their complexity together."""
-    complexity = np.outer([product.complexity for product in fit.products], np.arange(DEGREES) + 2)
+    complexity = np.outer(fit.complexity, np.arange(DEGREES) + 2)
     plainest = np.argsort(complexity, axis=None, kind="stable")[:count]
     return plainest // DEGREES, plainest % DEGREES, complexity.ravel()[plainest]
 
