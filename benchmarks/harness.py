@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
+import psutil
+
 from lagsift import Client
 from lagsift_cli.stack import Stack, running_stack
 from lagsift_core.settings import Settings
@@ -16,8 +19,8 @@ from lagsift_service.listener import listen
 
 
 @contextmanager
-def servers(threads: int = 2) -> Iterator[Stack]:
-    """Redis, the API and one warm worker, as `lagsift serve` runs them: every write is synced."""
+def servers(threads: int = 2, workers: int = 1) -> Iterator[Stack]:
+    """Redis, the API and warm workers, as `lagsift serve` runs them: every write is synced."""
     environment = {"LAGSIFT_LOG_LEVEL": "WARNING", "LAGSIFT_API_KEYS": ""}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -25,6 +28,7 @@ def servers(threads: int = 2) -> Iterator[Stack]:
             listen(Settings(), "127.0.0.1", 0),
             data_dir=Path(folder),
             threads=threads,
+            workers=workers,
             environment=environment,
         ) as running,
     ):
@@ -36,6 +40,17 @@ def servers(threads: int = 2) -> Iterator[Stack]:
 def stack(threads: int = 2) -> Iterator[Client]:
     with servers(threads) as running, Client(running.url) as client:
         yield client
+
+
+def children(stack: Stack, role: str) -> list[psutil.Process]:
+    return [psutil.Process(c.process.pid) for c in stack.supervisor.children if c.name == role]
+
+
+def metric(http: httpx2.Client, name: str) -> int:
+    lines = http.get("/metrics").text.splitlines()
+    return next(
+        int(float(line.split()[-1])) for line in lines if line.startswith(f"lagsift_{name} ")
+    )
 
 
 def median_seconds(action: Callable[[], object], repeats: int = 5) -> float:

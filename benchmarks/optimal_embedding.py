@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 from scipy.spatial.distance import cdist
 
-from benchmarks.harness import median_seconds, print_machine, print_row, servers
+from benchmarks.harness import children, median_seconds, print_machine, print_row, servers
 from lagsift import Client, OptimalEmbedding
 from lagsift.systems import autoregressive, generalized_henon, lorenz
 
@@ -76,8 +76,7 @@ def main() -> None:
     with servers(threads=2) as stack, Client(stack.url) as client:
         against_the_peer(client)
         tiny_job(client)
-        worker = next(child for child in stack.supervisor.children if child.name == "worker")
-        long_series(client, psutil.Process(worker.process.pid))
+        long_series(client, children(stack, "worker")[0])
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ def _parser() -> ArgumentParser:
     api.add_argument("--fd", type=int, help=SUPPRESS)
     worker = commands.add_parser("worker", help="run a worker alone")
     worker.add_argument("--threads", type=_positive, help="default: one for each core")
+    worker.add_argument("--heartbeat-file", type=Path, help="touched every 2 s while healthy")
     return parser
 
 

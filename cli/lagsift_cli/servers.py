@@ -56,7 +56,9 @@ def worker(arguments: Namespace) -> int:
     from lagsift_worker.main import run_worker
 
     with suppress(KeyboardInterrupt):
-        return run_worker(settings, arguments.threads or available_cores())
+        return run_worker(
+            settings, arguments.threads or available_cores(), arguments.heartbeat_file
+        )
     return 0
 
 

@@ -1,5 +1,6 @@
 """What pair counting costs: plans use it for their limit, and the counter to choose its path."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from lagsift_core.arrays import Floats
 from lagsift_core.rows import Term
-from lagsift_core.series import Series
 
 MAX_BITS = 22
 """The widest pattern that is histogrammed."""
@@ -15,6 +15,9 @@ FAST_BITS = 16
 """The widest pattern that fits the narrow vector lanes, with its histogram in a core's cache."""
 
 _PROBES = 256
+_USUAL_EPSILONS = 40
+_VISITS_FOR_EACH = 3.5e8
+_ALWAYS_EXACT = 50_000  # The papers' longest series.
 
 Amount = TypeVar("Amount", float, Floats)
 
@@ -35,22 +38,24 @@ def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -
     return share
 
 
-def counting_seconds(
-    series: Series,
-    terms: Sequence[Term],
-    rows: int,
-    epsilons: Sequence[float],
-    units: Mapping[str, float],
-) -> float:
-    """Roughly, one core's time to count every subset at every epsilon, on the quicker path."""
-    pairs, bits = rows**2 / 2, len(terms)
-    # Each unbroken run of offsets in a column needs one more bit for each row of a block.
-    runs = sum(term.shifted(1) not in terms for term in terms)
-    dense = pairs / (1 + max(FAST_BITS - bits, 0) // runs)
-    sparse = np.zeros(len(epsilons))
-    names = {term.column for term in terms}
-    for name in names:
-        column = series.column(name)
-        ordered = np.sort(column[~np.isnan(column)])
-        sparse += pairs * runs / len(names) * match_probability(ordered, epsilons, units[name])
-    return float(sweep_seconds(np.minimum(sparse, dense), bits).sum())
+def path_visits(
+    terms: Sequence[Term], rows: int, probability: Mapping[str, Floats]
+) -> tuple[float, Floats]:
+    """Roughly, the pairs that the dense path visits, and that the sparse does at each epsilon."""
+    share = np.sum([probability[term.column] for term in _heads(terms)], axis=0)
+    return _dense_visits(terms, rows), rows**2 / 2 * share
+
+
+def visit_cap(terms: Sequence[Term], visits: Floats) -> float:
+    """The most visits at one epsilon under `pairs: auto`, given what every pair would take."""
+    budget = _USUAL_EPSILONS * max(_VISITS_FOR_EACH, _dense_visits(terms, _ALWAYS_EXACT))
+    return math.inf if visits.sum() <= budget else budget / min(visits.size, _USUAL_EPSILONS)
+
+
+def _heads(terms: Sequence[Term]) -> list[Term]:
+    """Each unbroken run of offsets needs an anchor, and one more bit for each row of a block."""
+    return [term for term in terms if term.shifted(1) not in terms]
+
+
+def _dense_visits(terms: Sequence[Term], rows: int) -> float:
+    return rows**2 / 2 / (1 + max(FAST_BITS - len(terms), 0) // len(_heads(terms)))

@@ -15,6 +15,7 @@ from lagsift.errors import (
 from lagsift.job import AsyncJob, Job
 from lagsift.schemas.delay_selection import DelaySelection
 from lagsift.schemas.entropy import Entropy
+from lagsift.schemas.forecast import Forecast
 from lagsift.schemas.lag_selection import LagSelection
 from lagsift.schemas.markov_order import MarkovOrder
 from lagsift.schemas.optimal_embedding import OptimalEmbedding
@@ -30,6 +31,7 @@ __all__ = [
     "ConnectionFailed",
     "DelaySelection",
     "Entropy",
+    "Forecast",
     "Job",
     "JobCanceled",
     "JobFailed",

@@ -14,6 +14,7 @@ from lagsift.job import DEFAULT_TIMEOUT, AsyncJob
 from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionResult
 from lagsift.schemas.entropy import Entropy, EntropyResult
+from lagsift.schemas.forecast import Forecast, ForecastResult
 from lagsift.schemas.jobs import JobInfo, JobPage
 from lagsift.schemas.lag_selection import LagSelection, LagSelectionResult
 from lagsift.schemas.markov_order import MarkovOrder, MarkovOrderResult
@@ -35,6 +36,10 @@ class Calls:
     async def lag_selection(self, /, data: Any, **spec: Any) -> LagSelectionResult:
         """The one set of terms that matters. Takes `timeout` and the fields of `LagSelection`."""
         return cast(LagSelectionResult, await self._run(data, LagSelection, **spec))
+
+    async def forecast(self, /, data: Any, **spec: Any) -> ForecastResult:
+        """The next values, with intervals. Takes `timeout` and the fields of `Forecast`."""
+        return cast(ForecastResult, await self._run(data, Forecast, **spec))
 
     async def optimal_embedding(self, /, data: Any, **spec: Any) -> OptimalEmbeddingResult:
         """J*(ε). Takes `timeout` and the fields of `OptimalEmbedding`."""

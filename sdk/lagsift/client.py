@@ -34,6 +34,7 @@ class Client:
         self.close()
 
     lag_selection = blocking(Calls.lag_selection)
+    forecast = blocking(Calls.forecast)
     optimal_embedding = blocking(Calls.optimal_embedding)
     prediction_error = blocking(Calls.prediction_error)
     markov_order = blocking(Calls.markov_order)

@@ -18,17 +18,23 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _LARGE_BODY = 2**21
+_COMPRESSED = (b"PAR1", b"PK")
 
 
 async def aside(parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments: *Arguments) -> T:
-    """Parsing holds the GIL, so a large body goes to another process."""
-    if len(body) < _LARGE_BODY:
+    """Parsing holds the GIL, so a large body goes to another process.
+
+    So does a compressed one, which may expand, or crash a native parser.
+    """
+    if len(body) < _LARGE_BODY and not body.startswith(_COMPRESSED):
         return await to_thread.run_sync(parse, body, *arguments)
     try:
         return await to_process.run_sync(parse, body, *arguments)
     except (BrokenWorkerProcess, MemoryError):
         raise Refusal(
-            "too_large", "There was not enough memory to read this. Send fewer rows or columns."
+            "unreadable",
+            "Reading broke off: the file is damaged, or needs more memory than there is. Save it "
+            "again, or send fewer rows or columns.",
         ) from None
 
 

@@ -27,10 +27,10 @@ class Case:
         self.counter = PairCounter(RankedColumns(series, self.units, self.theiler), self.terms)
         self.matches = self.counter.columns.matches(self.epsilon)
 
-    def brute_force(self, subsets=None):
+    def brute_force(self, subsets=None, only=None):
         terms = self.counter.terms
         return naive.pair_counts(
-            self.columns, self.groups, terms, self.epsilons, self.theiler, subsets
+            self.columns, self.groups, terms, self.epsilons, self.theiler, subsets, only
         )
 
 

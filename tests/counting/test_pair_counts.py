@@ -5,7 +5,7 @@ import pytest
 
 from lagsift_core.rows import Term
 from lagsift_worker.kernels.dense import dense_sweeps
-from lagsift_worker.kernels.pair_counts import Path
+from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import superset_sums
 from lagsift_worker.kernels.sparse import sparse_sweeps
 from tests.counting.cases import Case, random_case
@@ -19,10 +19,9 @@ PATHS = {
 each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
 
 
-def count(case, path, seconds=0.0):
-    counter = case.counter
-    sweeps = list(path(counter.columns, counter.terms, counter.rows))
-    return counter.count(case.matches, Path(sweeps, seconds), map)
+def count(case, sweeps, seconds=0.0, panels=1):
+    path = case.counter.path(sweeps, panels)
+    return case.counter.count(path.columns.matches(case.epsilon), path, seconds, map)
 
 
 def history(length, name="x"):
@@ -112,5 +111,18 @@ def test_a_few_gaps_leave_most_pairs_to_the_shared_sweep():
     rng = np.random.default_rng(0)
     x = np.where(rng.random(20_000) < 0.01, np.nan, rng.standard_normal(20_000))
     counter = Case({"x": x}, history(10), 1.0).counter
-    visits = sum(sweep.size for sweep in dense_sweeps(counter.columns, counter.terms, counter.rows))
-    assert visits < counter.total_pairs / 4
+    path = counter.path(dense_sweeps)
+    assert sum(sweep.size for sweep in path.sweeps) < path.total_pairs / 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sample_is_exactly_the_pairs_within_each_panel(seed):
+    case, panel_count = random_case(seed), 2 + seed % 3
+    panels = Panels.deal(case.counter.columns, case.counter.rows, panel_count, seed=0)
+    assert sorted(panels.rows) == list(case.counter.rows)
+    case.theiler = panels.columns.theiler
+    expected = sum(
+        case.brute_force(only=panels.rows[panels.panel == p]) for p in range(panel_count)
+    )
+    for name, path in PATHS.items():
+        np.testing.assert_array_equal(count(case, path, panels=panel_count), expected, err_msg=name)

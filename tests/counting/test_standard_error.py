@@ -22,11 +22,11 @@ def test_partner_counts_equal_brute_force(seed):
     split = 1 + seed % len(case.terms)
     terms = sorted(case.terms)
     of, given, rows = terms[:split], terms[split:], case.counter.rows
-    found = partner_counts(case.counter.columns, case.matches, of, given, rows, rows, map)
+    order, found = partner_counts(case.counter.columns, case.matches, of, given, rows, rows, map)
     expected = naive_partner_counts(
         case.columns, case.groups, of, given, case.epsilons, case.theiler
     )
-    np.testing.assert_array_equal(found[:, rows], expected)
+    np.testing.assert_array_equal(found[:, order.argsort()], expected)
 
 
 @pytest.mark.parametrize("epsilon", [0.15, 0.6, 2.0])

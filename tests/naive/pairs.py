@@ -20,9 +20,9 @@ def rows(columns, groups, terms):
     )
 
 
-def patterns(columns, groups, terms, epsilons, theiler):
+def patterns(columns, groups, terms, epsilons, theiler, only=None):
     """For each row, the match pattern with each partner. `epsilons` has one for each column."""
-    steps = rows(columns, groups, terms)
+    steps = rows(columns, groups, terms) if only is None else only
     table = np.array([columns[name][steps + offset] for name, offset in terms])
     reach = np.array([[epsilons[name]] for name, _ in terms])
     group = np.asarray(groups)[steps]
@@ -32,10 +32,10 @@ def patterns(columns, groups, terms, epsilons, theiler):
         yield 2 ** np.arange(len(terms)) @ match
 
 
-def pair_counts(columns, groups, terms, epsilons, theiler, subsets=None):
+def pair_counts(columns, groups, terms, epsilons, theiler, subsets=None, only=None):
     """For each subset, the pairs of rows that match in all its terms."""
     seen, times = np.unique(
-        np.concatenate(list(patterns(columns, groups, terms, epsilons, theiler))),
+        np.concatenate(list(patterns(columns, groups, terms, epsilons, theiler, only))),
         return_counts=True,
     )
     subsets = range(2 ** len(terms)) if subsets is None else subsets

@@ -101,7 +101,7 @@ def test_refusals_name_the_cause(spec, data, code, words):
 
 
 def test_work_past_the_limit_is_refused_with_a_remedy():
-    with pytest.raises(Refusal, match=r"seconds of one core.*shorter") as refusal:
+    with pytest.raises(Refusal, match=r"seconds of one core.*`pairs` at `auto`") as refusal:
         make_plan(OptimalEmbedding(pairs="all"), as_series(np.tile(X, 50)), max_work=2)
     assert refusal.value.code == "too_much_work"
 

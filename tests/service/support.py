@@ -1,7 +1,6 @@
 import time
 
 import numpy as np
-import psutil
 
 from lagsift import OptimalEmbedding
 from lagsift.systems import autoregressive
@@ -35,13 +34,3 @@ def assert_problem(response, status, code=None, words=""):
     assert problem["status"] == status
     assert code in (None, problem["code"])
     assert words in problem["detail"]
-
-
-def processes(stack, name):
-    children = [child for child in stack.supervisor.children if child.name == name]
-    return [psutil.Process(child.process.pid) for child in children]
-
-
-def metric(http, name):
-    lines = http.get("/metrics").text.splitlines()
-    return next(float(line.split()[-1]) for line in lines if line.startswith(f"lagsift_{name} "))

@@ -9,6 +9,7 @@ import pytest
 import redis
 
 import lagsift
+from benchmarks.harness import children, metric
 from lagsift import DelaySelection, Entropy, MarkovOrder, PredictionError
 from lagsift_core.queue import QUEUE
 from tests.service.conftest import started
@@ -17,14 +18,12 @@ from tests.service.support import (
     ENDLESS,
     SMALL,
     assert_problem,
-    metric,
-    processes,
     until,
 )
 from tests.support import analyse
 
 LEASE = 2
-LONG = ENDLESS[:55_000]
+LONG = ENDLESS[:45_000]
 
 
 @cache
@@ -64,7 +63,7 @@ def pool_children(stack):
     workers = [child for child in stack.supervisor.children if child.name == "worker"]
     if any(child.process.poll() is not None for child in workers):
         return []
-    return [child for worker in processes(stack, "worker") for child in worker.children()]
+    return [child for worker in children(stack, "worker") for child in worker.children()]
 
 
 def under_way(client, http):
@@ -88,7 +87,7 @@ def frozen(victims):
 def test_kill_9_in_the_middle_of_a_job(stack, client, http, victim):
     before = metric(http, 'jobs_ended_total{status="succeeded"}')
     job = under_way(client, http)
-    (pool_children(stack) if victim == "pool child" else processes(stack, victim))[0].kill()
+    (pool_children(stack) if victim == "pool child" else children(stack, victim))[0].kill()
     assert job.result() == undisturbed()
     assert metric(http, 'jobs_ended_total{status="succeeded"}') == before + 1
     if victim in ("api", "redis"):
@@ -109,7 +108,7 @@ def test_a_worker_frozen_past_its_lease_commits_nothing(stack, client, http):
 
 
 def test_a_lost_message_is_sent_again(stack, client):
-    with redis.Redis.from_url(stack.redis_url) as store, frozen(processes(stack, "worker")):
+    with redis.Redis.from_url(stack.redis_url) as store, frozen(children(stack, "worker")):
         until(lambda: store.info("clients")["blocked_clients"] == 0)
         job = client.submit(SMALL, MarkovOrder())
         assert store.delete(QUEUE) == 1
@@ -140,7 +139,7 @@ def test_a_healthy_part_much_longer_than_the_lease_runs_once(client, http):
 def test_a_worker_that_is_asked_to_stop_hands_its_share_back(stack, client, http):
     lost = metric(http, "leases_lost_total")
     job = under_way(client, http)
-    processes(stack, "worker")[0].terminate()
+    children(stack, "worker")[0].terminate()
     assert job.result() == undisturbed()
     assert metric(http, "leases_lost_total") == lost
 

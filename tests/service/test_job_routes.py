@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchmarks.harness import metric
 from lagsift import OptimalEmbedding
 from lagsift.schemas.kinds import SPECS
 from tests.service.support import (
@@ -14,7 +15,6 @@ from tests.service.support import (
     WAIT,
     assert_problem,
     inline_job,
-    metric,
     until,
 )
 from tests.support import analyse

@@ -140,7 +140,7 @@ def test_the_async_client_gives_what_the_blocking_one_does(stack, client):
             results = await asyncio.gather(*(other.markov_order(SMALL, lead=n) for n in (1, 2)))
             # The blocking client works inside a running loop, as in a notebook.
             assert results == [client.markov_order(SMALL, lead=n) for n in (1, 2)]
-            assert next(client.jobs()).id == [job.id async for job in other.jobs()][0]
+            assert next(client.jobs()).id == (await anext(other.jobs())).id
 
     asyncio.run(main())
 

@@ -2,12 +2,12 @@
 
 import ctypes
 import gc
-import logging
 import multiprocessing
 import uuid
 import warnings
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from celery import bootsteps, signals
@@ -18,19 +18,15 @@ from lagsift_core.queue import RUN_JOB, celery_app, publish
 from lagsift_core.settings import Settings
 from lagsift_core.store.back import WorkStore
 from lagsift_worker.attempt import Workplace
-from lagsift_worker.kernels.jit import CACHE_DIRECTORY
 from lagsift_worker.tasks import JobRunner
 from lagsift_worker.warm import warm
-
-log = logging.getLogger(__name__)
 
 _BEAT_SECONDS = 2
 
 
-def run_worker(settings: Settings, threads: int) -> int:
+def run_worker(settings: Settings, threads: int, alive: Path | None) -> int:
+    """`alive` is a file to touch with each heartbeat that Redis has taken."""
     app, store, name = celery_app(settings), WorkStore(settings), uuid.uuid4().hex
-    if not CACHE_DIRECTORY.exists() or not any(CACHE_DIRECTORY.rglob("*.nbc")):
-        log.warning("Compiling the kernels for this machine. This is done once.")
     warm()
     # What is loaded by now stays for good: spare the collector, and the pages shared by the fork.
     gc.freeze()
@@ -50,6 +46,8 @@ def run_worker(settings: Settings, threads: int) -> int:
     def beat(seconds: float) -> None:
         with suppress(RedisError):
             store.beat(name, seconds)
+            if alive:
+                alive.touch()
 
     class Heartbeat(bootsteps.StartStopStep):
         """Beats from the consumer's own loop, so it stops when the worker cannot take jobs."""

@@ -12,6 +12,7 @@ from lagsift_core.plans.base import Plan, resolve_target
 from lagsift_core.plans.cautions import cautions
 from lagsift_core.plans.delay_selection import plan_delay_selection
 from lagsift_core.plans.entropy import plan_entropy
+from lagsift_core.plans.forecast import plan_forecast
 from lagsift_core.plans.lag_selection import plan_lag_selection
 from lagsift_core.plans.markov_order import plan_markov_order
 from lagsift_core.plans.optimal_embedding import plan_optimal_embedding
@@ -26,6 +27,7 @@ _PLANNERS: dict[str, Callable[[Any, Series], Plan[Any]]] = {
     "markov_order": plan_markov_order,
     "entropy": plan_entropy,
     "delay_selection": plan_delay_selection,
+    "forecast": plan_forecast,
 }
 _MAPS_BACK = {"forecast"}
 """The analyses that answer in the original units, and so transform the series themselves."""

@@ -14,6 +14,8 @@ _MOST_GIVEN_TERMS = 100
 _SECONDS_FOR_EACH_PAIR = 0.4e-9
 """For one embedding at all epsilons."""
 _SEARCH_AS_EMBEDDINGS = 6
+_BUDGET_SECONDS = 8
+_FEWEST_QUERIES = 400
 
 
 def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[PredictionErrorSettings]:
@@ -29,7 +31,7 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
     scales = search.scales | {name: varying_scale(series, name) for name in embedding_of(given)}
     require_length(series, target.offset - min((term.offset for term in given), default=0))
     needed = [*given, *terms_of(search.settings.shortlist)]
-    require_rows(series, [target, *needed])
+    rows = require_rows(series, [target, *needed])
 
     standard = [
         [Term(target.column, -delay * place) for place in range(dimension)]
@@ -43,18 +45,22 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
         message = f"{left_out} standard embeddings are left out: they would cost too many rows."
         notes.append(Note(code="standard_embeddings_left_out", message=message))
 
+    embeddings = len(affordable) + len(spec.embeddings) + _SEARCH_AS_EMBEDDINGS
+    seconds_for_each_row = _SECONDS_FOR_EACH_PAIR * embeddings * series.length
+    queries = max(int(_BUDGET_SECONDS / seconds_for_each_row), _FEWEST_QUERIES)
+    sampled = queries if spec.pairs == "auto" and queries < rows.size else None
     spreads = {name: scale.spread for name, scale in scales.items()}
     settings = PredictionErrorSettings(
         **vars(search.settings) | {"spreads": spreads},
         embeddings=spec.embeddings,
         standard_embeddings=affordable,
+        sampled_rows=sampled,
     )
-    embeddings = len(affordable) + len(spec.embeddings) + _SEARCH_AS_EMBEDDINGS
     return Plan[PredictionErrorSettings](
         settings=settings,
         notes=notes,
         scales=scales,
-        work=search.work + _SECONDS_FOR_EACH_PAIR * embeddings * series.length**2,
-        less_work="Use a shorter stretch of the series, or fewer `embeddings`.",
+        work=search.work + seconds_for_each_row * (sampled or rows.size),
+        less_work="Leave `pairs` at `auto`, or use fewer `embeddings` or a shorter series.",
         parts=PARTS,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSpec
 from lagsift_core.arrays import Floats
-from lagsift_core.counting_cost import counting_seconds
+from lagsift_core.counting_cost import match_probability, path_visits, sweep_seconds, visit_cap
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import require_rows, resolve_theiler
 from lagsift_core.rows import Term
@@ -19,8 +19,9 @@ from lagsift_core.series import Series
 MAX_EXHAUSTIVE = 20
 """The most terms, beside the target, whose subsets are all counted."""
 
-LESS_WORK = "Use a shorter stretch of the series, fewer or smaller `epsilons`, or fewer terms."
+LESS_WORK = "Leave `pairs` at `auto`, or use fewer `epsilons`, fewer terms or a shorter series."
 
+_SECONDS_FOR_EACH_STEP = 1e-7
 _DEFAULT_EPSILONS = np.geomspace(0.01, 3, 40)
 
 
@@ -47,7 +48,7 @@ class Resolution:
         rows = require_rows(series, terms)
         step = rounding_step(series.column(name), spreads[name])
         epsilons = spec.epsilons or default_epsilons(spreads[name], step).tolist()
-        settings = {
+        settings: dict[str, Any] = {
             "theiler": resolve_theiler(series, spec, name, scales[name], rows),
             "seed": spec.seed,
             "epsilons": epsilons,
@@ -55,9 +56,27 @@ class Resolution:
             "rounding_step": step,
         }
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
-        units = epsilon_units(spreads, name)
-        work = counting_seconds(series, [*terms, *stand_ins], rows.size, epsilons, units)
-        return cls(settings, notes, work, len(epsilons))
+        counted = [*terms, *stand_ins]
+        visits = _visits(series, counted, rows.size, epsilons, epsilon_units(spreads, name))
+        if spec.pairs == "auto" and visits.max() > (cap := visit_cap(counted, visits)):
+            settings["pairs"], visits = "sampled", np.minimum(visits, cap)
+        seconds = sweep_seconds(visits, len(counted)) + _SECONDS_FOR_EACH_STEP * series.length
+        return cls(settings, notes, float(seconds.sum()), len(epsilons))
+
+
+def _visits(
+    series: Series,
+    terms: Sequence[Term],
+    rows: int,
+    epsilons: Sequence[float],
+    units: Mapping[str, float],
+) -> Floats:
+    probability = {}
+    for name in {term.column for term in terms}:
+        column = series.column(name)
+        ordered = np.sort(column[~np.isnan(column)])
+        probability[name] = match_probability(ordered, epsilons, units[name])
+    return np.minimum(*path_visits(terms, rows, probability))
 
 
 def epsilon_units(spreads: Mapping[str, float], column: str) -> dict[str, float]:

@@ -107,8 +107,9 @@ local function conclude(ref, status, ...)
   end
   call("DEL", key("waiting", ref), key("work", ref), key("findings", ref))
   call("HDEL", key("job", ref), "plan")
-  set(ref, "status", status, "finished_at", now, "expires_at", now + retention, ...)
-  call("PEXPIREAT", key("job", ref), now + retention)
+  local expires_at = now + field(ref, "retention")
+  set(ref, "status", status, "finished_at", now, "expires_at", expires_at, ...)
+  call("PEXPIREAT", key("job", ref), expires_at)
   call("ZREM", key("due"), ref)
   call("ZREM", key("quick"), ref)
   call("SREM", key("unfinished", owner(ref)), ref)
@@ -159,7 +160,7 @@ function ops.submit(ref, values, data, once, most_unfinished, ...)
   end
   count_users(values, 1)
   set(ref, "format", FORMAT, "status", "queued", "progress", 0, "attempts", 0, "created_at", now)
-  set(ref, "values", values, ...)
+  set(ref, "values", values, "retention", retention, ...)
   for share = 0, field(ref, "shares") - 1 do call("RPUSH", key("waiting", ref), share) end
   if field(ref, "quick") == "1" then call("ZADD", key("quick"), now, ref) end
   if once ~= "" then call("SET", key("once", once), ref, "PX", retention) end

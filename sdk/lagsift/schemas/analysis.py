@@ -23,7 +23,8 @@ class BaseSpec(Request):
     """Rows of one group this close in time, or closer, are not compared. `auto` is the first lag
     at which the autocorrelation falls below 1/e, at most a twentieth of the rows."""
     pairs: Literal["auto", "all"] = "auto"
-    """`all` insists that every pair of rows is compared. `auto` leaves it to the service."""
+    """`all` insists that every pair of rows is compared. `auto` takes a seeded sample where
+    the series is long."""
     seed: Annotated[int, Field(ge=0, lt=2**32), NOT_BOOLEAN] = 0
     """Seeds whatever is sampled. The same seed gives the same result."""
     transform: Transform | None = None
@@ -64,7 +65,8 @@ class BaseSettings(Response):
     """A spec with each default as resolved."""
 
     theiler: int
-    pairs: Literal["all"] = "all"
+    pairs: Literal["all", "sampled"] = "all"
+    """Whether every pair of rows was compared, or a seeded sample. A note gives the details."""
     seed: int
     transform: Transform | None = None
 

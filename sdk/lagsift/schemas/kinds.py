@@ -7,12 +7,21 @@ from pydantic import Field
 from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.delay_selection import DelaySelection, DelaySelectionResult
 from lagsift.schemas.entropy import Entropy, EntropyResult
+from lagsift.schemas.forecast import Forecast, ForecastResult
 from lagsift.schemas.lag_selection import LagSelection, LagSelectionResult
 from lagsift.schemas.markov_order import MarkovOrder, MarkovOrderResult
 from lagsift.schemas.optimal_embedding import OptimalEmbedding, OptimalEmbeddingResult
 from lagsift.schemas.prediction_error import PredictionError, PredictionErrorResult
 
-_Spec = LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection
+_Spec = (
+    LagSelection
+    | OptimalEmbedding
+    | PredictionError
+    | MarkovOrder
+    | Entropy
+    | DelaySelection
+    | Forecast
+)
 _Result = (
     LagSelectionResult
     | OptimalEmbeddingResult
@@ -20,6 +29,7 @@ _Result = (
     | MarkovOrderResult
     | EntropyResult
     | DelaySelectionResult
+    | ForecastResult
 )
 
 AnySpec = Annotated[_Spec, Field(discriminator="kind")]

@@ -21,6 +21,8 @@ class PredictionErrorSettings(OptimalEmbeddingSettings):
     embeddings: list[Embedding]
     standard_embeddings: list[Embedding]
     """Dimensions 1 to 5 by delays 1 to 5, less any that would cost too many rows."""
+    sampled_rows: int | None
+    """How many rows were predicted, each from all the data; null where every row was."""
 
 
 class _Score(Response):

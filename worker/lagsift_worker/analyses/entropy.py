@@ -35,4 +35,4 @@ class EntropyAnalysis(ResolutionAnalysis[EntropySettings, EntropyRow]):
         )
 
     def merge(self, findings: list[EntropyRow]) -> EntropyResult:
-        return EntropyResult(settings=self.settings, notes=self.plan.notes, rows=findings)
+        return EntropyResult(settings=self.settings, notes=self.notes, rows=findings)

@@ -8,6 +8,7 @@ from lagsift_core.series import Series
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.delay_selection import DelaySelectionAnalysis
 from lagsift_worker.analyses.entropy import EntropyAnalysis
+from lagsift_worker.analyses.forecast import ForecastAnalysis
 from lagsift_worker.analyses.lag_selection import LagSelectionAnalysis
 from lagsift_worker.analyses.markov_order import MarkovOrderAnalysis
 from lagsift_worker.analyses.optimal_embedding import OptimalEmbeddingAnalysis
@@ -20,6 +21,7 @@ _ANALYSES: dict[str, type[Analysis[Any, Any, Any]]] = {
     "markov_order": MarkovOrderAnalysis,
     "entropy": EntropyAnalysis,
     "delay_selection": DelaySelectionAnalysis,
+    "forecast": ForecastAnalysis,
 }
 
 

@@ -47,7 +47,7 @@ class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Finding]):
     def merge(self, findings: list[Finding]) -> MarkovOrderResult:
         return MarkovOrderResult(
             settings=self.settings,
-            notes=self.plan.notes,
+            notes=self.notes,
             rows=[best for best, _ in findings],
             entropies=[row for _, rows in findings for row in rows],
         )

@@ -77,7 +77,7 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Find
     def merge(self, findings: list[Finding]) -> OptimalEmbeddingResult:
         return OptimalEmbeddingResult(
             settings=self.settings,
-            notes=self.plan.notes,
+            notes=self.notes,
             rows=[row for row, _ in findings],
             runners_up=[row for _, rows in findings for row in rows],
         )

@@ -30,12 +30,12 @@ Source = Literal["optimal", "standard", "given"]
 
 _RANKED_COVERAGE = 0.5
 """An embedding that predicts only a few easy rows could show the lowest error of all."""
-_PAIRS_IN_A_CHUNK = 2**22
-_FEWEST_ROWS = 100
+_PAIRS_IN_A_CHUNK = 2**24
+_LONGEST_BLOCK = 320
 
 
 class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
-    """Each part is a run of rows. All embeddings share their rows."""
+    """Each part is some blocks of rows. All embeddings share their rows."""
 
     def first_stage(self) -> OptimalEmbeddingAnalysis:
         plan: Any = self.plan
@@ -66,15 +66,20 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._table = AnalogueTable(
             columns, self._rows, scale.clipped(actual), self._epsilons, self._questions
         )
-        self._runs = np.array_split(self._rows, min(PARTS, -(-self._rows.size // _FEWEST_ROWS)))
+        # Consecutive rows share most of their work, so a sample is of blocks, evenly spread.
+        size = min(max(_PAIRS_IN_A_CHUNK // self.series.length, 4), _LONGEST_BLOCK)
+        count = -(-self._rows.size // size)
+        wanted = min(-(-(settings.sampled_rows or self._rows.size) // size), count)
+        strata = np.arange(wanted + 1) * count // wanted
+        starts = size * np.random.default_rng(settings.seed).integers(strata[:-1], strata[1:])
+        self._blocks = [self._rows[start : start + size] for start in starts]
+        self._predicted = sum(map(len, self._blocks))
 
     def parts(self) -> dict[int, float]:
-        return {part: run.size for part, run in enumerate(self._runs)}
+        return dict.fromkeys(range(min(PARTS, len(self._blocks))), 1.0)
 
     def run_part(self, part: int, each: ChunkMap) -> Floats:
-        rows = self._runs[part]
-        size = max(_PAIRS_IN_A_CHUNK // self.series.length, 4)
-        chunks = each(self._table.errors, np.array_split(rows, -(-rows.size // size)))
+        chunks = each(self._table.errors, self._blocks[part::PARTS])
         return sum(chunks, next(chunks))
 
     def merge(self, findings: list[Floats]) -> BaseResult:
@@ -91,7 +96,22 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
                 "edge of the rest, so that they do not decide the errors."
             )
             notes.append(Note(code="outliers_clipped", message=message))
-        settings = self.settings.model_copy(update={"shortlist": self._search.settings.shortlist})
+        found = self._search.settings
+        settled: dict[str, Any] = {
+            "shortlist": found.shortlist,
+            "pairs": found.pairs,
+            "sampled_rows": None,
+        }
+        if self._predicted < self._rows.size:
+            settled |= {"pairs": "sampled", "sampled_rows": self._predicted}
+            message = (
+                f"Errors and coverage are over a seeded sample of {self._predicted:,} of "
+                f"{self._rows.size:,} rows, each predicted from all the data. An error is then "
+                f"uncertain by about {math.sqrt(0.5 / self._predicted):.1%}, or more for heavy "
+                "tails. For every row, set `pairs` to `all`."
+            )
+            notes.append(Note(code="rows_sampled", message=message))
+        settings = self.settings.model_copy(update=settled)
         return PredictionErrorResult(settings=settings, notes=notes, rows=rows, errors=errors)
 
     def _compare(self, epsilon: float, optimal: Embedding | None) -> list[EmbeddingError]:
@@ -122,7 +142,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
             embedding=embedding,
             source=source,
             rmse=spread * math.sqrt(self._squares[cell] / covered) if covered else None,
-            coverage=covered / self._rows.size,
+            coverage=covered / self._predicted,
         )
 
 

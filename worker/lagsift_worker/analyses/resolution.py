@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
 
+from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSettings
 from lagsift_core.arrays import Ints
 from lagsift_core.plans.resolution import epsilon_units
@@ -31,15 +32,28 @@ class ResolutionAnalysis(Analysis[SettingsT, int, FindingT]):
         terms = self.terms(each)
         spreads = {column: self.settings.spreads[column] for column, _ in terms}
         units = epsilon_units(spreads, terms[0].column)
-        self.counter = PairCounter(RankedColumns(self.series, units, self.settings.theiler), terms)
-        self.standard_error = StandardError(self.counter, self.settings.seed)
-        self._paths = self.counter.quickest_paths(self.settings.epsilons)
+        settings = self.settings
+        columns = RankedColumns(self.series, units, settings.theiler)
+        self.counter = PairCounter(columns, terms, settings.seed)
+        self.standard_error = StandardError(self.counter, settings.seed)
+        may_sample = settings.pairs == "sampled"
+        self._paths = self.counter.quickest_paths(settings.epsilons, may_sample, each)
+
+        self.notes = list(self.plan.notes)
+        sampled = [path.total_pairs for path, _ in self._paths if path.sampled]
+        self.settings = settings.model_copy(update={"pairs": "sampled" if sampled else "all"})
+        if sampled:
+            message = (
+                f"At {len(sampled)} of the {len(self._paths)} epsilons, a seeded sample of "
+                f"{min(sampled):,} pairs or more was counted, in which all rows take part equally. "
+                "Counts and errors are those of the sample. For every pair, set `pairs` to `all`."
+            )
+            self.notes.append(Note(code="pairs_sampled", message=message))
 
     def parts(self) -> dict[int, float]:
-        return {index: path.seconds for index, path in enumerate(self._paths)}
+        return {index: seconds for index, (_, seconds) in enumerate(self._paths)}
 
     def run_part(self, part: int, each: ChunkMap) -> FindingT:
-        epsilon = self.settings.epsilons[part]
-        matches = self.counter.columns.matches(epsilon)
-        counts = self.counter.count(matches, self._paths[part], each)
-        return self.read(epsilon, counts, matches, each)
+        epsilon, (path, seconds) = self.settings.epsilons[part], self._paths[part]
+        matches = path.columns.matches(epsilon)
+        return self.read(epsilon, self.counter.count(matches, path, seconds, each), matches, each)

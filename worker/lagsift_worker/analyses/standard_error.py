@@ -13,23 +13,30 @@ from lagsift_worker.kernels.partner_counts import partner_counts
 from lagsift_worker.kernels.patterns import Matches
 
 _BLOCKS = 32
-_MIN_PARTNERS = 1024
+_LONGEST_BLOCK = 2000
 _MATCHES_FOR_EACH_ROW = 8
+_FEWEST_PARTNERS = 1024
+_MOST_VISITS_FOR_EACH_ROW = 1500
 
 
 class StandardError:
     """The variance of a ratio of pair counts is a part from the rows plus a part from the pairs.
 
     The first is read from how much blocks of consecutive rows differ in their influence. It is
-    needed only roughly, so each row meets a sample of partners, whose noise is then taken out.
+    needed only roughly, so each row meets a sample of partners, whose noise is then taken out;
+    and in a long series, the start of each block stands for the rest.
     """
 
     def __init__(self, counter: PairCounter, seed: int) -> None:
         self._counter = counter
-        rows = counter.rows
+        rows, count = counter.rows, min(_BLOCKS, counter.rows.size)
+        blocks = np.split(rows, np.arange(1, count) * rows.size // count)
+        longest = _LONGEST_BLOCK + min(20 * counter.columns.theiler, 4 * _LONGEST_BLOCK)
+        self._rows = np.concatenate([block[:longest] for block in blocks])
+        self._block = np.zeros(counter.columns.length, dtype=np.uint8)
+        for number, block in enumerate(blocks):
+            self._block[block[:longest]] = number
         self._shuffled = np.random.default_rng(seed).permutation(rows)
-        blocks = min(_BLOCKS, rows.size)
-        self._block_starts = rows[np.arange(blocks) * rows.size // blocks]
 
     def of(
         self,
@@ -40,17 +47,21 @@ class StandardError:
         each: ChunkMap,
     ) -> float | None:
         counter = self._counter
-        given_pairs, pairs = (int(counts[counter.subset(s)]) for s in (given, [*given, *of]))
+        all_pairs, visited, given_pairs, pairs = (
+            int(counts[counter.subset(terms)]) for terms in ([], given[:1], given, [*given, *of])
+        )
         if not pairs:
             return None
-        size = max(math.ceil(_MATCHES_FOR_EACH_ROW * counter.total_pairs / pairs), _MIN_PARTNERS)
-        partners = self._shuffled[:size]
-        found = partner_counts(counter.columns, matches, of, given, counter.rows, partners, each)
-        blocks = np.add.reduceat(found, self._block_starts, axis=1)
-        given_total, total = blocks.sum(axis=1).tolist()
+        size = all_pairs * min(_MATCHES_FOR_EACH_ROW / pairs, _MOST_VISITS_FOR_EACH_ROW / visited)
+        partners = self._shuffled[: max(math.ceil(size), _FEWEST_PARTNERS)]
+        rows, found = partner_counts(
+            counter.columns, matches, of, given, self._rows, partners, each
+        )
+        given_sums, sums = (np.bincount(self._block[rows], weights) for weights in found)
         from_rows = 0.0
-        if total:
-            influence = blocks[0] / given_total - blocks[1] / total
-            scatter = influence.size / (influence.size - 1) * float(influence @ influence)
-            from_rows = 4 * max(scatter - (1 / total - 1 / given_total), 0)
+        if total := sums.sum():
+            influence = given_sums / given_sums.sum() - sums / total
+            scatter = sums.size / (sums.size - 1) * float(influence @ influence)
+            noise = 1 / total - 1 / given_sums.sum()
+            from_rows = 4 * max(scatter - noise, 0) * rows.size / counter.rows.size
         return math.sqrt(from_rows + 1 / pairs - 1 / given_pairs)

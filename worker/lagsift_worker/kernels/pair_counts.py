@@ -1,36 +1,43 @@
-"""Exact counts of matching pairs, for every subset of the terms at once."""
+"""Counts of matching pairs, for every subset of the terms at once."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lagsift_core.arrays import Ints
-from lagsift_core.counting_cost import match_probability
-from lagsift_core.rows import Term, count_pairs, newest_first, rows_of
+from lagsift_core.counting_cost import match_probability, path_visits, visit_cap
+from lagsift_core.rows import Term, newest_first, rows_of
 from lagsift_worker.chunks import ChunkMap, shares
 from lagsift_worker.kernels.dense import dense_sweeps
+from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import Matches
 from lagsift_worker.kernels.ranks import RankedColumns
 from lagsift_worker.kernels.sparse import sparse_sweeps
 from lagsift_worker.kernels.sweep import Sweep
 
+SweepMaker = Callable[[Panels, Sequence[Term]], Iterator[Sweep]]
+
+_BOTH_IN_FULL: list[tuple[SweepMaker, int]] = [(dense_sweeps, 1), (sparse_sweeps, 1)]
+
 
 class Path(NamedTuple):
-    """Sweeps that together count every pair once, and the seconds that they should take."""
+    """Sweeps that together count each of `total_pairs` once."""
 
+    columns: RankedColumns
     sweeps: Sequence[Sweep]
-    seconds: float
+    total_pairs: int
+    sampled: bool
 
 
 class PairCounter:
-    """All subsets share their rows. A subset is a number, in which bit t stands for `terms[t]`."""
+    """All subsets share their pairs. A subset is a number, in which bit t stands for `terms[t]`."""
 
-    def __init__(self, columns: RankedColumns, terms: Iterable[Term]) -> None:
-        self.columns = columns
+    def __init__(self, columns: RankedColumns, terms: Iterable[Term], seed: int = 0) -> None:
+        self.columns, self._seed = columns, seed
         self.terms = newest_first(terms)
         self.rows = rows_of(columns.series, self.terms)
-        self.total_pairs = count_pairs(columns.series, self.rows, columns.theiler)
 
     def subset(self, terms: Iterable[Term]) -> int:
         return sum(1 << self.terms.index(term) for term in terms)
@@ -38,22 +45,41 @@ class PairCounter:
     def terms_in(self, subset: int) -> list[Term]:
         return [term for bit, term in enumerate(self.terms) if subset >> bit & 1]
 
-    def quickest_paths(self, epsilons: Sequence[float]) -> list[Path]:
-        """For each epsilon, the dense path or the sparse one."""
-        probability = {
-            name: match_probability(self.columns.ordered[name], epsilons, unit)
-            for name, unit in self.columns.units.items()
-        }
-        paths = [
-            [sweep for sweep in path(self.columns, self.terms, self.rows) if sweep.size]
-            for path in (dense_sweeps, sparse_sweeps)
-        ]
-        seconds = np.zeros((len(paths), len(epsilons)))
-        for total, sweeps in zip(seconds, paths, strict=True):
-            total += sum(sweep.seconds(probability) for sweep in sweeps)
-        return [Path(paths[choice.argmin()], float(choice.min())) for choice in seconds.T]
+    def path(self, sweeps: SweepMaker, panel_count: int = 1) -> Path:
+        panels = Panels.deal(self.columns, self.rows, panel_count, self._seed)
+        needed = [sweep for sweep in sweeps(panels, self.terms) if sweep.size]
+        return Path(panels.columns, needed, panels.count_pairs(), sampled=panel_count > 1)
 
-    def count(self, matches: Matches, path: Path, each: ChunkMap) -> Ints:
+    def quickest_paths(
+        self, epsilons: Sequence[float], may_sample: bool, each: ChunkMap
+    ) -> list[tuple[Path, float]]:
+        """For each epsilon, the dense path or the sparse one, and the seconds that it should take.
+
+        Where neither can count every pair within the budget, the quicker may count a sample.
+        """
+        columns = self.columns
+        probability = {
+            name: match_probability(columns.ordered[name], epsilons, unit)
+            for name, unit in columns.units.items()
+        }
+        dense, sparse = path_visits(self.terms, self.rows.size, probability)
+        cap = visit_cap(self.terms, np.minimum(dense, sparse)) if may_sample else math.inf
+        options = []
+        for sparse_visits in sparse:
+            sweeps = sparse_sweeps if sparse_visits < dense else dense_sweeps
+            # Powers of two, so that many epsilons share one sample.
+            halvings = math.ceil(math.log2(max(min(dense, sparse_visits) / cap, 1)))
+            options.append([(sweeps, 2**halvings)] if halvings else _BOTH_IN_FULL)
+        wanted = list(dict.fromkeys(option for some in options for option in some))
+        paths = dict(zip(wanted, each(lambda option: self.path(*option), wanted), strict=True))
+        seconds = {
+            option: np.zeros(len(epsilons)) + sum(s.seconds(probability) for s in path.sweeps)
+            for option, path in paths.items()
+        }
+        best = [min(some, key=lambda o: seconds[o][i]) for i, some in enumerate(options)]
+        return [(paths[option], float(seconds[option][i])) for i, option in enumerate(best)]
+
+    def count(self, matches: Matches, path: Path, seconds: float, each: ChunkMap) -> Ints:
         """For each subset, the pairs that match in all its terms: half of HK's sum of w."""
 
         def count_share(share: slice) -> Ints:
@@ -62,9 +88,9 @@ class PairCounter:
                 sweep.add_to(counts, matches, share)
             return counts.ravel()
 
-        parts = each(count_share, shares(path.seconds))
+        parts = each(count_share, shares(seconds))
         counts = next(parts)
         for part in parts:
             counts += part
-        counts[0] = self.total_pairs
+        counts[0] = path.total_pairs
         return counts

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lagsift_core.arrays import Bools, Ints
+from lagsift_core.arrays import Ints
 from lagsift_core.counting_cost import sweep_seconds
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap, shares
@@ -21,18 +21,12 @@ def partner_counts(
     rows: Ints,
     partners: Ints,
     each: ChunkMap,
-) -> Ints:
-    """Two counts for each step: the partners that match it in `given`, and in `of` as well."""
+) -> tuple[Ints, Ints]:
+    """The rows in some order; and for each, the partners that match in `given`, and in `of` too."""
     shift = -given[0].offset if given else 0
-
-    def marked(steps: Ints) -> Bools:
-        marks = np.zeros(columns.length, dtype=np.bool_)
-        marks[steps - shift] = True
-        return marks
-
     if given:
         # Only partners that match in one given term need a visit.
-        own, others = (SortedSteps(columns, given[0].column, marked(s)) for s in (rows, partners))
+        own, others = (SortedSteps(columns, given[0].column, s - shift) for s in (rows, partners))
         pairs = own.pairs_with(others, matches)
     else:
         pairs = Pairs(rows, partners, np.zeros_like(rows), np.full_like(rows, partners.size))
@@ -41,11 +35,12 @@ def partner_counts(
     stencil, lane = columns.stencil(terms, with_time=True)
     wanted = np.array([2 ** len(given[1:]) - 1, 2 ** len(terms) - 1])
     masks = wanted + 2 ** len(terms)  # The time bit must be clear.
-    counts = np.zeros((2, columns.length), dtype=np.int64)
+    counts = np.zeros((2, rows.size), dtype=np.int64)
 
     def count_share(share: slice) -> None:
-        some = pairs.share(share)
-        counts[:, some.rows + shift] = partners_showing(matches, stencil, some, lane, masks, wanted)
+        counts[:, share] = partners_showing(
+            matches, stencil, pairs.share(share), lane, masks, wanted
+        )
 
     list(each(count_share, shares(sweep_seconds(float(np.sum(pairs.stop - pairs.start)), 0))))
-    return counts
+    return pairs.rows + shift, counts

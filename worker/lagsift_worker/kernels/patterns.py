@@ -57,6 +57,30 @@ def match_intervals(ordered: Floats, order: Ints, epsilon: float, low: Ranks, wi
 
 
 @kernel
+def matching_runs(
+    matches: Matches, cells: Ints, keys: Ints, others: Ints, later_only: bool
+) -> tuple[Ints, Ints]:
+    """For each cell, the run of `others` that match it. Keys ascend; each is a base plus a rank."""
+    start, stop = np.empty_like(keys), np.empty_like(keys)
+    first = end = 0
+    for i in range(keys.size):
+        cell = np.uint64(cells[i])
+        lowest = keys[i] - matches.rank[cell] + matches.low[cell]
+        first = start[i] = i + 1 if later_only else _advance(others, first, lowest)
+        end = stop[i] = _advance(others, max(end, first), lowest + matches.width[cell])
+    return start, stop
+
+
+@inline
+def _advance(keys: Ints, place: int, bound: int) -> int:
+    """The first place from here on whose key is at least `bound`."""
+    for stride in 1024, 32, 1:
+        while place + stride <= keys.size and keys[np.uint64(place + stride - 1)] < bound:
+            place += stride
+    return place
+
+
+@kernel
 def pattern_histogram(matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes) -> Ints:
     """How many pairs show each pattern. Bit t compares the cells at `stencil[t]` from each row."""
     bins = 1 << stencil.size

@@ -1,6 +1,8 @@
 """Columns as ranks, laid end to end so that a term is one number: its distance from the row."""
 
+import copy
 from collections.abc import Iterable, Mapping
+from typing import Self
 
 import numpy as np
 
@@ -19,21 +21,32 @@ class RankedColumns:
     """
 
     def __init__(self, series: Series, units: Mapping[str, float], theiler: int) -> None:
-        self.series, self.units, self.theiler = series, units, theiler
+        self.series, self.units = series, units
         self.length = series.length
         self._place = {name: place for place, name in enumerate(units)}
         self.order: dict[str, Ints] = {}
         """The steps that have a value, from the least value to the greatest."""
         self.ordered: dict[str, Floats] = {}
-        self._rank = np.zeros((len(units) + 1, self.length), dtype=np.uint32)
+        ranks = np.zeros((len(units) + 1, self.length), dtype=np.uint32)
         for name, place in self._place.items():
             column = series.column(name)
             present = np.flatnonzero(~np.isnan(column))
             order = self.order[name] = present[np.argsort(column[present])]
             self.ordered[name] = column[order]
-            self._rank[place, order] = np.arange(order.size)
-        self._rank[-1] = steps = np.arange(self.length)
-        self.close_from, self.close_to = too_close(series, steps, theiler)
+            ranks[place, order] = np.arange(order.size)
+        ranks[-1] = np.arange(self.length)
+        self.rank = ranks.ravel()
+        self._set_window(theiler)
+
+    def with_window(self, theiler: int) -> Self:
+        other = copy.copy(self)
+        other._set_window(theiler)
+        return other
+
+    def _set_window(self, theiler: int) -> None:
+        self.theiler = theiler
+        bounds = too_close(self.series, np.arange(self.length), theiler)
+        self.close_from, self.close_to = (bound.astype(np.int32) for bound in bounds)
 
     def cell(self, term: Term) -> int:
         return self._place[term.column] * self.length + term.offset
@@ -45,9 +58,9 @@ class RankedColumns:
         return np.array(cells, dtype=np.int64), np.empty(0, np.uint16 if narrow else np.uint32)
 
     def matches(self, epsilon: float) -> Matches:
-        low, width = np.zeros_like(self._rank), np.zeros_like(self._rank)
+        low, width = np.zeros((2, len(self.units) + 1, self.length), dtype=np.uint32)
         for name, place in self._place.items():
             reach = epsilon * self.units[name]
             match_intervals(self.ordered[name], self.order[name], reach, low[place], width[place])
         low[-1], width[-1] = self.close_from, self.close_to - self.close_from
-        return Matches(self._rank.ravel(), low.ravel(), width.ravel())
+        return Matches(self.rank, low.ravel(), width.ravel())

@@ -1,0 +1,55 @@
+"""A balanced sample of the pairs: rows are dealt into panels, and compared only within their own.
+
+Every row then takes part equally, so what the rows contribute to an estimate is as in the full
+count, and only the far smaller scatter between single pairs grows.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lagsift_core.arrays import Ints
+from lagsift_worker.kernels.ranks import RankedColumns
+
+_LONGEST_BLOCK = 512
+_FEWEST_BLOCKS = 4
+
+
+@dataclass(frozen=True)
+class Panels:
+    rows: Ints
+    """By panel, and by time within each."""
+    panel: Ints
+    """Of each row."""
+    columns: RankedColumns
+
+    @classmethod
+    def deal(cls, columns: RankedColumns, rows: Ints, count: int, seed: int) -> Self:
+        """Rows go in blocks, which keeps the sweeps quick; each round gives each panel one."""
+        if count == 1:
+            return cls(rows, np.zeros_like(rows), columns)
+        rounds = max(-(-rows.size // (count * _LONGEST_BLOCK)), _FEWEST_BLOCKS)
+        deal = np.random.default_rng(seed).permuted(np.tile(np.arange(count), (rounds, 1)), axis=1)
+        bounds = np.arange(deal.size + 1) * rows.size // deal.size
+        sizes, order = np.diff(bounds), np.argsort(deal, axis=None, kind="stable")
+        shifts = bounds[order] - (np.cumsum(sizes[order]) - sizes[order])
+        return cls(
+            rows[np.arange(rows.size) + np.repeat(shifts, sizes[order])],
+            np.repeat(deal.ravel()[order], sizes[order]),
+            # Rows of one block would always meet, far more often than others so close in time.
+            columns.with_window(max(columns.theiler, int(sizes.max()))),
+        )
+
+    def partners(self, own: Ints, others: Ints) -> tuple[Ints, Ints]:
+        """For each of the places `own`, its later partners as a range of the places `others`."""
+        room = self.columns.length + 1
+        keys = room * self.panel[others] + self.rows[others]
+        first = room * self.panel[own] + self.columns.close_to[self.rows[own]]
+        ends = np.cumsum(np.bincount(self.panel[others], minlength=self.panel[-1] + 1))
+        return np.searchsorted(keys, first), ends[self.panel[own]]
+
+    def count_pairs(self) -> int:
+        every = np.arange(self.rows.size)
+        start, stop = self.partners(every, every)
+        return int(np.sum(stop - start))
