@@ -26,6 +26,8 @@ _LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a 
 _MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
 _MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
 _MOST_ESTIMATES = 5000
+_BUDGET_SECONDS = 12
+_ALWAYS_WHOLE = 50_000
 _EVEN_ENOUGH = 0.8
 _SETUP_SECONDS = 3e-7  # For each step of the series.
 
@@ -89,6 +91,8 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
     theiler = resolve_theiler(series, spec, target, scale, fewest)
     _require_partners(series, fewest.size, theiler, spec.neighbors)
 
+    uneven = _thinning(series, spec, delays, counts)
+    sampled = _sampling(spec, counts, theiler)
     settings = DelaySelectionSettings(
         theiler=theiler,
         seed=spec.seed,
@@ -97,15 +101,16 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         dimensions=spec.dimensions,
         delays=delays,
         neighbors=spec.neighbors,
-        thinned=_thinning(series, spec, delays, counts),
+        pairs="sampled" if sampled else "all",
+        thinned=uneven | sampled,
     )
-    work = _SETUP_SECONDS * series.length
+    work = _SETUP_SECONDS * series.length * (1 + counts.size / 20)
     for dimension, mean in zip(spec.dimensions, counts.mean(axis=1), strict=True):
         rows = settings.thinned.get(dimension, int(mean))
         work += len(delays) * estimate_seconds(rows, dimension, spec.neighbors, theiler)
-    notes = _notes(settings, dropped=np.compress(~kept, tried).tolist())
+    notes = _notes(settings, sampled, dropped=np.compress(~kept, tried).tolist())
     return Plan(
-        settings=settings, notes=notes, scales={target: scale}, work=work, less_work=_LESS_WORK
+        settings=settings, notes=notes, scales={target: scale}, work=work, less_work=_LESS_WORK, parts=counts.size
     )
 
 
@@ -146,6 +151,20 @@ def _thinning(
     }
 
 
+def _sampling(spec: DelaySelection, counts: Ints, theiler: int) -> dict[int, int]:
+    """Past the budget, the rows are halved until the sweep fits it or they are few."""
+
+    def seconds(rows: int) -> float:
+        window = theiler * rows // int(counts.max())
+        costs = (estimate_seconds(rows, d, spec.neighbors, window) for d in spec.dimensions)
+        return len(counts.T) * sum(costs)
+
+    rows = fewest = int(counts.min())
+    while spec.pairs == "auto" and rows > _ALWAYS_WHOLE and seconds(rows) > _BUDGET_SECONDS:
+        rows = max(rows // 2, _ALWAYS_WHOLE)
+    return dict.fromkeys(spec.dimensions, rows) if rows < fewest else {}
+
+
 def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -> None:
     close = min(2 * theiler + 1, np.diff(series.group_bounds).max())
     if rows - close < neighbors:
@@ -156,7 +175,7 @@ def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -
         )
 
 
-def _notes(settings: DelaySelectionSettings, dropped: list[int]) -> list[Note]:
+def _notes(settings: DelaySelectionSettings, sampled: dict[int, int], dropped: list[int]) -> list[Note]:
     notes = [
         Note(
             code="rows_thinned",
@@ -164,7 +183,14 @@ def _notes(settings: DelaySelectionSettings, dropped: list[int]) -> list[Note]:
             f"than others. To compare them fairly, each uses a sample of {rows} rows.",
         )
         for dimension, rows in settings.thinned.items()
+        if dimension not in sampled
     ]
+    if sampled:
+        message = (
+            f"Each estimate uses a seeded sample of {min(sampled.values()):,} rows, and its errors "
+            "are those of the sample. For every row, set `pairs` to `all`."
+        )
+        notes.append(Note(code="rows_sampled", message=message))
     if dropped:
         message = (
             f"{len(dropped)} of the default delays, from {dropped[0]}, are left out: they leave "
