@@ -12,7 +12,6 @@ from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import (
     MIN_ROWS,
     Plan,
-    require_length,
     require_rows,
     resolve_target,
     resolve_theiler,
@@ -24,6 +23,10 @@ from lagsift_core.series import Series
 from lagsift_core.transform import takes_difference, transformed
 
 SHORT_HISTORY = 30
+SEARCHED_ROWS = 3000
+"""Of lag selection. What this many rows cannot show, the models of many terms pick up."""
+MOST_SHIFTS = 12
+"""For this many steps after the first, the terms of other columns move with the step."""
 
 _LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
 _DEFAULT_CANDIDATES = 4000
@@ -31,8 +34,17 @@ _DEFAULT_TERMS = 6
 _MOST_GIVEN_TERMS = 50
 _MOST_ROWS = 30_000
 _MOST_ROWS_UNSAMPLED = 200_000
+_TRIAL_FORECASTS = 30_000
+_TRIAL_ORIGINS = 200, 4000  # The fewest and the most.
 _MOST_PREDICTIONS = 50_000
 _MOST_INTERVALS = 100_000
+_SECONDS = {
+    "auto": (3e-5, 1.5e-5),
+    "linear": (1e-5, 2e-6),
+    "local_linear": (2e-6, 1e-5),
+    "local_constant": (2e-6, 8e-6),
+}
+"""To fit a row, and to forecast a step."""
 _ERRORS_FOR_EACH_STEP = 4  # The errors of nearby origins overlap, so far steps need more.
 
 
@@ -40,8 +52,8 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
     target = resolve_target(series, spec.target)
     listed = _listed(spec)
     used = dict.fromkeys([target, *spec.inputs, *(listed or {})])
-    known = transformed(_before_holdout(spec, series), spec.transform, used)
-    require_length(known, 1 + takes_difference(spec.transform))
+    split = _split(spec, series)
+    known = head(transformed(series, spec.transform, used), split)
     rows, reach = learning_rows(known, target)
 
     history = spec.history or (None if listed else _default_history(spec, reach))
@@ -103,6 +115,11 @@ def run_starts(series: Series, column: str, steps: Ints) -> Ints:
     return starts
 
 
+def trial_size(steps: int) -> int:
+    """The most origins whose errors weigh the models and size the intervals."""
+    return int(np.clip(_TRIAL_FORECASTS // steps, *_TRIAL_ORIGINS))
+
+
 def backtest_size(settings: ForecastSettings) -> int:
     """The most origins that a backtest may have, so that its result stays small."""
     return min(_MOST_PREDICTIONS, _MOST_INTERVALS // len(settings.levels)) // settings.horizon
@@ -132,18 +149,17 @@ def _listed(spec: Forecast) -> Embedding | None:
     return spec.embedding
 
 
-def _before_holdout(spec: Forecast, series: Series) -> Series:
-    if spec.holdout is None:
-        return series
-    needed = MIN_ROWS + 1 + takes_difference(spec.transform)
-    if series.length - spec.holdout < needed:
+def _split(spec: Forecast, series: Series) -> int:
+    """How many values come before the holdout."""
+    holdout = spec.holdout or 0
+    needed = holdout + MIN_ROWS + 1 + takes_difference(spec.transform)
+    if series.length < needed:
         raise Refusal(
             "too_short",
-            f"The series has {series.length} values, too short: with a holdout of {spec.holdout} a "
-            f"forecast needs at least {spec.holdout + needed}. Lower `holdout`, or send a longer "
-            "series.",
+            f"The series has {series.length} values, too short: this forecast needs at least "
+            f"{needed}. Send a longer series{', or lower `holdout`' if holdout else ''}.",
         )
-    return head(series, series.length - spec.holdout)
+    return series.length - holdout
 
 
 def _default_history(spec: Forecast, reach: Ints) -> int:
@@ -227,4 +243,14 @@ def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
 
 
 def _seconds(settings: ForecastSettings, length: int, rows: int) -> float:
-    return 0.05 + 1e-7 * length * (1 + len(settings.inputs)) + 1e-4 * rows
+    candidates, steps = sum(map(len, settings.candidates.values())), settings.validated_steps
+    search = min(rows, SEARCHED_ROWS) * (5e-5 + 5e-8 * candidates) if settings.max_terms else 0.0
+    fits = min(steps, 1 + MOST_SHIFTS if settings.inputs else 2)
+    held_out = min(settings.holdout or 0, backtest_size(settings)) * settings.horizon
+    forecasts = min(rows, trial_size(steps)) * (steps + fits) + held_out
+    fitting, forecasting = _SECONDS[settings.method]
+    if settings.max_terms is None and settings.method != "linear":
+        forecasting += 1.5e-10 * (settings.neighbors or 64) * candidates**2
+    reading = 2e-7 * length * (1 + len(settings.inputs))
+    models = fitting * rows * fits + forecasting * forecasts
+    return 0.02 + reading + search + models + 1e-3 * settings.horizon + 1e-5 * held_out

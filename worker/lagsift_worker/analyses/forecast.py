@@ -14,8 +14,10 @@ from lagsift_worker.analyses.forecasting.tables import Cells, backtest_tables, f
 from lagsift_worker.chunks import ChunkMap
 
 
-class ForecastAnalysis(Analysis[ForecastSettings, str, Cells]):
-    """One model gives both the forecast and the backtest. Each part returns its tables."""
+class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
+    """Most of the work is in fitting one model, so there is one part, and threads share chunks."""
+
+    finding_type = ForecastResult
 
     def prepare(self, each: ChunkMap) -> None:
         settings, series = self.settings, self.series
@@ -29,24 +31,10 @@ class ForecastAnalysis(Analysis[ForecastSettings, str, Cells]):
         first, end = present.searchsorted(series.length - 1 - np.array([settings.holdout or 0, 0]))
         self._held_out = self._model.past_at(present[first:end]).thinned(backtest_size(settings))
 
-    def parts(self) -> dict[str, float]:
-        return {"forecast": 1.0, "backtest": len(self._held_out) / 100}
+    def parts(self) -> dict[None, float]:
+        return {None: 1.0}
 
-    def run_part(self, part: str, each: ChunkMap) -> Cells:
-        settings, past = self.settings, self._now if part == "forecast" else self._held_out
-        if not len(past):
-            return {"backtest": [], "predictions": []}
-        paths = self._model.paths(past, each)
-        if part == "backtest":
-            return backtest_tables(
-                self.series, settings.target, past.origins, paths, settings.levels
-            )
-        rows = forecast_cells(
-            past.origins, paths, settings.levels, np.ones_like(paths.values, bool)
-        )
-        return {"forecast": [row | {"time": self._time(self._origin, row["step"])} for row in rows]}
-
-    def merge(self, findings: list[Cells]) -> ForecastResult:
+    def run_part(self, part: None, each: ChunkMap) -> ForecastResult:
         blend = self._model.forecaster.first
         shares = sorted(zip(blend.weights[:, 0].tolist(), blend.names, strict=True), reverse=True)
         result = ForecastResult(
@@ -56,10 +44,27 @@ class ForecastAnalysis(Analysis[ForecastSettings, str, Cells]):
             embedding=embedding_of(self._model.recipe.selected),
             analogues=self._analogues(),
             models=[ModelWeight(model=name, weight=share) for share, name in shares if share],
-            **findings[0] | findings[1],
+            **self._backtest(each),
+            **self._forecast(each),
         )
         result.summary = summarise(result)
         return result
+
+    def merge(self, findings: list[ForecastResult]) -> ForecastResult:
+        return findings[0]
+
+    def _forecast(self, each: ChunkMap) -> Cells:
+        paths = self._model.paths(self._now, each)
+        every = np.ones_like(paths.values, np.bool_)
+        rows = forecast_cells(self._now.origins, paths, self.settings.levels, every)
+        return {"forecast": [row | {"time": self._time(self._origin, row["step"])} for row in rows]}
+
+    def _backtest(self, each: ChunkMap) -> Cells:
+        settings, past = self.settings, self._held_out
+        if not len(past):
+            return {"backtest": [], "predictions": []}
+        paths = self._model.paths(past, each)
+        return backtest_tables(self.series, settings.target, past.origins, paths, settings.levels)
 
     def _group(self, index: int) -> int:
         return int(self.series.group_bounds.searchsorted(index, side="right")) - 1
@@ -74,7 +79,7 @@ class ForecastAnalysis(Analysis[ForecastSettings, str, Cells]):
             return []
         library, labels = local.library, self.series.group_labels
         rows = library.neighbours(self._now, local.count)[0]
-        distances = np.abs(library.points[rows] - self._now.values(library.terms)).max(axis=1)
+        distances = np.abs(library.points[rows] - self._now.shapes(library.terms)).max(axis=1)
         found = zip(distances.tolist(), library.past.origins[rows].tolist(), strict=True)
         return [
             Analogue(

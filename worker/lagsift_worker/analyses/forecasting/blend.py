@@ -22,9 +22,11 @@ _MARGIN = 0.1
 class Blend:
     def __init__(self, lesson: Lesson, recipe: Recipe, trial: Past) -> None:
         """The weights come from the origins of `trial`."""
-        method, selected = recipe.method, recipe.selected
+        method, selected = recipe.method, trial.telling(recipe.selected)
         self._with_linear = method in ("auto", "linear")
-        self.linear = Linear(lesson, recipe.long if self._with_linear else selected, selected)
+        self.linear = Linear(
+            lesson, recipe.long if self._with_linear else selected, recipe.selected
+        )
         self.local: Local | None = None
         self._models: list[Local | Radial] = []
         if selected and method != "linear":
@@ -42,7 +44,7 @@ class Blend:
         kept[0] = True
         self._models = list(compress(self._models, kept[1:]))
         self.names = ["linear"] * sizes[0] + [name for m in self._models for name in m.names]
-        self.weights = blend_weights(errors[:, kept[owners]])
+        self.weights = blend_weights(errors[:, kept[owners]], lesson.doubts * self._with_linear)
         """Members by steps."""
 
     def predict(self, past: Past) -> Floats:
@@ -52,9 +54,10 @@ class Blend:
 
     def _radials(self, lesson: Lesson, recipe: Recipe) -> list[Radial]:
         linear = lesson.past.mapped(self.linear.predict, lesson.each)
-        radials = [Radial(lesson, linear, recipe.recent, "radial_recent", _RECENT_CENTRES)]
-        if recipe.selected != recipe.recent:
-            radials += [Radial(lesson, linear, recipe.selected, "radial", _SELECTED_CENTRES)]
+        recent, selected = map(lesson.past.telling, (recipe.recent, recipe.selected))
+        radials = [Radial(lesson, linear, recent, "radial_recent", _RECENT_CENTRES)]
+        if selected != recent:
+            radials += [Radial(lesson, linear, selected, "radial", _SELECTED_CENTRES)]
         sketches = list(lesson.each(Radial.sketch, radials))
         for radial, sketch in zip(radials, sketches, strict=True):
             radial.fit(sketch)

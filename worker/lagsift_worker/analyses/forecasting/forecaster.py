@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from lagsift_core.arrays import Floats
+from lagsift_core.plans.forecast import MOST_SHIFTS
 from lagsift_worker.analyses.forecasting.blend import Blend
 from lagsift_worker.analyses.forecasting.past import Lesson, Past
 from lagsift_worker.analyses.forecasting.recipe import Recipe
@@ -17,50 +19,45 @@ _MOST_DIRECT_VALUES = 500_000
 
 class Forecaster:
     def __init__(
-        self,
-        lesson: Lesson,
-        direct: Past,
-        trial: Past,
-        recipe: Recipe,
-        validated: int,
-        horizon: int,
+        self, first: Lesson, later: Lesson, trial: Past, recipe: Recipe, horizon: int
     ) -> None:
-        """The origins of `direct` and `trial` have `validated` known steps ahead of them."""
-        self._horizon = horizon
-        self.first = Blend(lesson, recipe, trial)
+        """`later` has the steps after the first that can be validated, as `trial` allows."""
+        self.first = Blend(first, recipe, trial)
         self._iterated: list[Callable[[Past], Floats]] = []
-        if all(term.column == trial.latest.column for term in recipe.selected):
+        if recipe.draws_only_on(trial.latest.column):
             self._iterated.append(self.first.predict)
             if recipe.method == "auto" and horizon > 1:
                 self._iterated.append(self.first.linear.predict)
-        self._direct = None
-        steps = np.arange(1, validated + 1)
-        if validated > 1:
-            past = direct.thinned(_MOST_DIRECT_VALUES // validated)
-            self._direct = Blend(replace(lesson, past=past, steps=steps[1:]), recipe, trial)
 
-        routes = self._routes(trial, lesson.each, validated)
-        futures = replace(lesson, steps=steps).futures(trial)
+        every = replace(first, steps=np.append(first.steps, later.steps))
+        validated = every.steps.size
+        past = later.past.thinned(_MOST_DIRECT_VALUES // validated)
+        # Steps that have the same terms share one fit.
+        runs = groupby(later.steps.tolist(), lambda step: recipe.later(min(step - 1, MOST_SHIFTS)))
+        self._direct = [
+            Blend(replace(later, past=past, steps=np.array([*steps])), own, trial)
+            for own, steps in runs
+        ]
+
+        routes = self._routes(trial, first.each, validated)
         self._weights = np.zeros((routes.shape[1], horizon))
         self._weights[0] = 1.0
-        self._weights[:, 1:validated] = blend_weights(routes - futures[:, None])[:, 1:]
+        errors = routes - every.futures(trial)[:, None]
+        self._weights[:, 1:validated] = blend_weights(errors, every.doubts)[:, 1:]
         self.trial_forecasts = np.sum(routes * self._weights[:, :validated], axis=1)
 
     def predict(self, past: Past, each: ChunkMap) -> Floats:
         """Origins by steps."""
-        forecasts: Floats = np.sum(self._routes(past, each, self._horizon) * self._weights, axis=1)
+        routes = self._routes(past, each, self._weights.shape[1])
+        forecasts: Floats = np.sum(routes * self._weights, axis=1)
         return forecasts
 
     def _routes(self, past: Past, each: ChunkMap, steps: int) -> Floats:
-        """Origins by routes by steps. The direct route is 0 past its last step."""
+        """Origins by routes by steps. The direct route comes last, and is 0 past its last step."""
         routes = [iterated(predict, past, steps, each) for predict in self._iterated]
-        if self._direct or not routes:
-            first = routes[0][:, :1] if routes else past.mapped(self.first.predict, each)
-            later = past.mapped(self._direct.predict, each) if self._direct else first[:, :0]
-            routes.append(
-                np.pad(np.hstack([first, later]), ((0, 0), (0, steps - 1 - later.shape[1])))
-            )
-        return np.stack(routes, axis=1)
+        first = routes[0][:, :1] if routes else past.mapped(self.first.predict, each)
+        direct = np.hstack([first, *(past.mapped(blend.predict, each) for blend in self._direct)])
+        return np.stack([*routes, np.pad(direct, [(0, 0), (0, steps - direct.shape[1])])], axis=1)
 
 
 def iterated(predict: Callable[[Past], Floats], past: Past, steps: int, each: ChunkMap) -> Floats:

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lagsift_core.arrays import Floats
 from lagsift_core.rows import Term
 from lagsift_worker.analyses.forecasting.local import Library
-from lagsift_worker.analyses.forecasting.past import Past
+from lagsift_worker.analyses.forecasting.past import FOLDS, Past
 from lagsift_worker.analyses.forecasting.weights import blend_weights
 from lagsift_worker.chunks import ChunkMap
 
@@ -50,7 +50,10 @@ class Intervals:
         means = gauges.mean(axis=0)
         self._weights = blend_weights(gauges / means - (sizes / typical)[:, None]) / means
         self._weights[0] += _LEAST_SHARE
-        self._scores = errors / np.sum(gauges * self._weights, axis=1)
+        scores = errors / np.sum(gauges * self._weights, axis=1)
+        # Errors that persist in time are fewer than they seem, and understate their own spread.
+        persistence = trial.between_folds(np.nan_to_num(scores)) - (FOLDS - 1) / len(trial)
+        self._scores = scores * (1 + persistence.clip(0) / 2)
 
     def around(self, past: Past, levels: list[float], growth: Floats, each: ChunkMap) -> Floats:
         """Origins by steps by levels by (lower, upper), from the forecast.

@@ -19,7 +19,7 @@ class Library:
 
     def __init__(self, past: Past, terms: Sequence[Term], theiler: int) -> None:
         self.past, self.terms, self._theiler = past, terms, theiler
-        self.points = past.values(terms)
+        self.points = past.shapes(terms)
         self._low, self._high = self.points.min(), self.points.max() + 1e-9
         # The low bits of a coordinate are its row's age, so no two rows are equally far. Otherwise
         # a tie would be settled by which other queries were asked, and those may lie in the future.
@@ -31,7 +31,7 @@ class Library:
 
     def neighbours(self, past: Past, count: int) -> Ints:
         """Origins by rank: the nearest rows outside the origin's fold and its Theiler window."""
-        queries = build_tree(self._grid(past.values(self.terms)), len(self.terms))
+        queries = build_tree(self._grid(past.shapes(self.terms)), len(self.terms))
         search = Search(self._tree, queries, self._excluded(past), count)
         rows, distances = nearest(search, 0, len(queries.leaves))
         ranked = np.sort(distances.astype(np.int64) << 32 | rows, axis=1) & 0xFFFFFFFF
@@ -58,28 +58,23 @@ class Local:
         self, lesson: Lesson, terms: Sequence[Term], method: str, neighbors: int | None
     ) -> None:
         self.library = Library(lesson.past, terms, lesson.theiler)
-        self._futures = lesson.futures(lesson.past)
+        self._futures = lesson.futures(lesson.past) - lesson.past.level()
         sizes = np.array([neighbors]) if neighbors else _SIZES
         sizes = np.unique(sizes.clip(max=self.library.most_neighbours))
         self.count = int(sizes[-1])
         planes = sizes[sizes >= min(2 * len(terms) + 2, self.count)]
-        fits = {"local_constant": (0, sizes), "local_linear": (len(terms), planes)}
+        points = self.library.points
+        fits = {"local_constant": (points[:, :0], sizes), "local_linear": (points, planes)}
         self._fits = {name: fit for name, fit in fits.items() if method in (name, "auto")}
         self.names = [f"{name}_{size}" for name, (_, own) in self._fits.items() for size in own]
 
     def predict(self, past: Past, linear: Floats) -> Floats:
         """Members by origins by steps."""
         library = self.library
-        neighbours, queries = library.neighbours(past, self.count), past.values(library.terms)
-        return np.concatenate(
-            [
-                local_fits(
-                    library.points if axes else np.empty((0, 0)),
-                    self._futures,
-                    queries,
-                    neighbours,
-                    sizes,
-                )
-                for axes, sizes in self._fits.values()
-            ]
-        )
+        neighbours, queries = library.neighbours(past, self.count), past.shapes(library.terms)
+        fits = [
+            local_fits(points, self._futures, queries, neighbours, sizes)
+            for points, sizes in self._fits.values()
+        ]
+        forecasts: Floats = past.level() + np.concatenate(fits)
+        return forecasts

@@ -8,8 +8,8 @@ import numpy as np
 from lagsift.schemas.forecast import ForecastSettings
 from lagsift_core.arrays import Bools, Floats, Ints
 from lagsift_core.plans.base import MIN_ROWS, Plan
-from lagsift_core.plans.forecast import SHORT_HISTORY, head, learning_rows, run_starts
-from lagsift_core.rows import Term, group_range, has_terms
+from lagsift_core.plans.forecast import SHORT_HISTORY, head, learning_rows, run_starts, trial_size
+from lagsift_core.rows import group_range
 from lagsift_core.series import Series
 from lagsift_core.transform import transformed
 from lagsift_worker.analyses.forecasting.columns import filled, impulse_response, tamed
@@ -21,8 +21,7 @@ from lagsift_worker.analyses.forecasting.recipe import choose_recipe
 from lagsift_worker.analyses.forecasting.units import Units
 from lagsift_worker.chunks import ChunkMap
 
-_TRIAL_FORECASTS = 30_000
-_TRIAL_ORIGINS = 200, 4000  # The fewest and the most.
+_DRIFTING = 0.4  # Nearly every random walk has more of its variance between the folds.
 
 
 class Paths(NamedTuple):
@@ -44,43 +43,15 @@ class Model:
         self.gappy = tamed(self._raw, plan.scales, split)
         self.wild = np.isnan(self.gappy.values[0]) & ~np.isnan(self._raw.values[0])
         known = head(self.gappy, split)
-
-        rows, reach = learning_rows(head(self._raw, split), target)
-        rows = rows[reach >= settings.history - 1]
-        if size := settings.sampled_rows:
-            rows = np.sort(np.random.default_rng(settings.seed).choice(rows, size, replace=False))
-        # The plain autoregression learns from gaps that hold the latest value, then fills them.
-        self._filled = filled(self.gappy)
-        past = replace(self.past_at(rows), folds=np.arange(rows.size) * FOLDS // rows.size)
-        lesson = Lesson(past, np.array([1]), settings.theiler, settings.seed, each)
-        lags = range(min(SHORT_HISTORY, rows.size // 3))
-        self._plain = Linear(lesson, [Term(target, -lag) for lag in lags])
-        autoregression = self._plain.coefficients[FOLDS, :, 0]
-        self._filled = filled(self.gappy, autoregression)
-        past = replace(past, series=self._filled)
-
         self.recipe = choose_recipe(known, settings, each)
-        steps = settings.validated_steps
-        whole = has_terms(known, [Term(target, 1), *self.recipe.selected])[rows]
-        roomy = rows + steps < group_range(known, rows)[1]
-        trial = past[roomy].thinned(int(np.clip(_TRIAL_FORECASTS // steps, *_TRIAL_ORIGINS)))
-        lesson = replace(lesson, past=past[_preferring(whole, np.ones_like(whole))])
-        direct = past[_preferring(whole, roomy)]
-        self.forecaster = Forecaster(lesson, direct, trial, self.recipe, steps, settings.horizon)
-
-        errors = self._units.actual_sums(trial.origins, steps)
-        errors -= self._units.sums(self.forecaster.trial_forecasts)
-        errors[self.wild[trial.origins[:, None] + np.arange(1, steps + 1)]] = np.nan
-        response = self._units.sums(impulse_response(autoregression, settings.horizon))
-        self._growth = np.sqrt(np.cumsum(response**2))
-        self._intervals = Intervals(
-            trial, errors, self.recipe.selected, autoregression, settings.theiler, each
-        )
+        lesson = self._fit_plain(self._lesson(split, each), known)
+        trial = self._fit_forecaster(lesson, known)
+        self._fit_intervals(trial, each)
 
     def past_at(self, origins: Ints) -> Past:
         starts = run_starts(self._raw, self._settings.target, origins)
         folds, ahead = np.full(origins.size, FOLDS), np.empty((origins.size, 0))
-        return Past(self._filled, origins, starts, folds, ahead)
+        return replace(self._past, origins=origins, starts=starts, folds=folds, ahead=ahead)
 
     def paths(self, past: Past, each: ChunkMap) -> Paths:
         settings, units = self._settings, self._units
@@ -93,6 +64,60 @@ class Model:
             np.moveaxis(bounds, -1, 1),
             units.restored(linear, past.origins),
         )
+
+    def _lesson(self, split: int, each: ChunkMap) -> Lesson:
+        settings = self._settings
+        rows, reach = learning_rows(head(self._raw, split), settings.target)
+        places = np.flatnonzero(reach >= settings.history - 1)
+        if size := settings.sampled_rows:
+            places = np.sort(
+                np.random.default_rng(settings.seed).choice(places, size, replace=False)
+            )
+        rows, starts = rows[places], rows[places] - reach[places]
+        folds, ahead = np.arange(rows.size) * FOLDS // rows.size, np.empty((rows.size, 0))
+        past = Past(filled(self.gappy), rows, starts, folds, ahead)
+        return Lesson(past, np.array([1]), settings.theiler, settings.seed, each)
+
+    def _fit_plain(self, lesson: Lesson, known: Series) -> Lesson:
+        """A short autoregression tells whether the series wanders, and fills its gaps."""
+        past = lesson.past
+        lags = [past.latest.shifted(-lag) for lag in range(min(SHORT_HISTORY, len(past) // 3))]
+        self._plain = Linear(lesson, lags)
+        if self.recipe.may_wander(past.latest):
+            past = replace(past, band=(np.nanmin(known.values[0]), np.nanmax(known.values[0])))
+            drift = past.between_folds(past.values([past.latest]))[0]
+            if drift > _DRIFTING and not self._plain.favours_levels:
+                past = replace(past, wanders=True)
+                self._plain = Linear(replace(lesson, past=past), lags)
+        self._autoregression = self._plain.coefficients[FOLDS, :, 0]
+        self._past = replace(past, series=filled(self.gappy, self._autoregression))
+        return replace(lesson, past=self._past)
+
+    def _fit_forecaster(self, lesson: Lesson, known: Series) -> Past:
+        """Returns the origins on which it was tried."""
+        past, steps = lesson.past, self._settings.validated_steps
+        whole = ~np.isnan(replace(past, series=known).values(self.recipe.selected)).any(axis=1)
+        whole &= ~self.wild[past.origins + 1]
+        roomy = past.origins + steps < group_range(known, past.origins)[1]
+        trial = past[roomy].thinned(trial_size(steps))
+        first = replace(lesson, past=past[_preferring(whole, np.ones_like(whole))])
+        later = replace(lesson, past=past[_preferring(whole, roomy)], steps=np.arange(2, steps + 1))
+        self.forecaster = Forecaster(first, later, trial, self.recipe, self._settings.horizon)
+        return trial
+
+    def _fit_intervals(self, trial: Past, each: ChunkMap) -> None:
+        settings, units = self._settings, self._units
+        ahead = trial.origins[:, None] + np.arange(1, settings.validated_steps + 1)
+        errors = units.actual_sums(trial.origins, ahead) - units.sums(
+            self.forecaster.trial_forecasts
+        )
+        errors[self.wild[ahead]] = np.nan
+        terms = trial.telling(self.recipe.selected)
+        self._intervals = Intervals(
+            trial, errors, terms, self._autoregression, settings.theiler, each
+        )
+        response = units.sums(impulse_response(self._autoregression, settings.horizon))
+        self._growth = np.sqrt(np.cumsum(response**2))
 
 
 def _preferring(whole: Bools, allowed: Bools) -> Bools:

@@ -19,6 +19,8 @@ LIMIT = 1e6
 """No value or forecast lies further out than this many spreads."""
 
 _CHUNK_ROWS = 1000
+_LUCKY_ROWS = 40
+_MOST_DOUBT = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,22 @@ class Past:
     folds: Ints
     ahead: Floats
     """Origins by steps."""
+    wanders: bool = False
+    """Has the target no level to return to? Then the models see only how it changes."""
+    band: tuple[float, float] = -np.inf, np.inf
+    """The levels that the models know. Beyond them, a series is taken to have moved for good."""
 
     def __len__(self) -> int:
         return self.origins.size
 
     def __getitem__(self, rows: slice | Ints | Bools) -> "Past":
-        origins, starts, folds = self.origins[rows], self.starts[rows], self.folds[rows]
-        return Past(self.series, origins, starts, folds, self.ahead[rows])
+        return replace(
+            self,
+            origins=self.origins[rows],
+            starts=self.starts[rows],
+            folds=self.folds[rows],
+            ahead=self.ahead[rows],
+        )
 
     @property
     def latest(self) -> Term:
@@ -53,8 +64,33 @@ class Past:
             self.series.values, places.reshape(-1, 2), self.origins, self.starts, self.ahead
         )
 
+    def level(self) -> Floats:
+        """A column: what `shapes` are measured from."""
+        if self.wanders:
+            return self.values([self.latest])
+        # The median of the last five, which one spike does not move.
+        lately = np.sort(self.values([self.latest.shifted(-lag) for lag in range(5)]))[:, [2]]
+        excess: Floats = lately - lately.clip(*self.band)
+        return excess
+
+    def shapes(self, terms: Sequence[Term]) -> Floats:
+        values = self.values(terms)
+        values -= self.level()
+        return values
+
+    def telling(self, terms: Sequence[Term]) -> list[Term]:
+        """Those whose shapes are not always 0."""
+        return [term for term in terms if not (self.wanders and term == self.latest)]
+
     def then(self, forecasts: Floats) -> Self:
         return replace(self, ahead=np.hstack([self.ahead, forecasts.clip(-LIMIT, LIMIT)]))
+
+    def between_folds(self, values: Floats) -> Floats:
+        """For each column of `values`, the share of its variance that lies between the folds."""
+        runs = np.split(values, np.flatnonzero(np.diff(self.folds)) + 1)
+        between = sum(len(run) * (run.mean(axis=0) - values.mean(axis=0)) ** 2 for run in runs)
+        shares: Floats = between / (len(values) * values.var(axis=0) + 1e-100)
+        return shares
 
     def thinned(self, most: int) -> "Past":
         """Evenly, but with no fixed stride, which could fall in step with a season."""
@@ -79,6 +115,14 @@ class Lesson:
     theiler: int
     seed: int
     each: ChunkMap
+
+    @property
+    def doubts(self) -> Floats:
+        """By step, how much of a model's edge over a plainer one may be luck. Few rows, whose
+        errors overlap, show little.
+        """
+        doubts: Floats = np.minimum(_LUCKY_ROWS * self.steps / len(self.past), _MOST_DOUBT)
+        return doubts
 
     def futures(self, past: Past) -> Floats:
         """Origins by steps."""

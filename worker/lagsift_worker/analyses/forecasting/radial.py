@@ -61,7 +61,7 @@ class Radial:
         def design(rows: slice) -> tuple[Floats, Floats]:
             return self._bumps.features(points[rows]) * weights[rows], misses[rows] * weights[rows]
 
-        fits = cross_fit(fold_moments(lesson, design), len(points), lesson.steps)
+        fits = cross_fit(fold_moments(lesson, design), len(points), lesson.steps).coefficients
         self._on_bumps = self._bumps.mixing @ fits[:, :count]
         self._on_points, self._constants = fits[:, count:-1], fits[:, -1]
 
@@ -74,4 +74,4 @@ class Radial:
         return forecasts[None]
 
     def _axes(self, past: Past, linear: Floats) -> Floats:
-        return np.hstack([past.values(self._terms), linear[:, self._sketched]])
+        return np.hstack([past.shapes(self._terms), linear[:, self._sketched] - past.level()])

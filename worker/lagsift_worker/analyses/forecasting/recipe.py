@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lagsift.schemas.forecast import ForecastSettings, Method
+from lagsift_core.plans.forecast import SEARCHED_ROWS
 from lagsift_core.rows import Term, newest_first, terms_of
 from lagsift_core.scale import Scale
 from lagsift_core.series import Series
@@ -11,7 +12,6 @@ from lagsift_worker.analyses.selection.sample import Sample
 from lagsift_worker.analyses.selection.search import Search
 from lagsift_worker.chunks import ChunkMap
 
-_SEARCHED_ROWS = 3000  # What this many rows cannot show, the longer models pick up.
 _PAIRED = 20
 _RECENT = 12
 _LONG = 500
@@ -26,6 +26,26 @@ class Recipe(NamedTuple):
     selected: list[Term]
     recent: list[Term]
     long: list[Term]
+    leading: frozenset[Term]
+    """The terms of other columns that may stand in for selected ones at later steps."""
+
+    def later(self, steps: int) -> "Recipe":
+        """For a target so many steps later, what other columns say of it comes that much later."""
+        moved = {term: term.shifted(min(steps, -term.offset)) for term in self.selected}
+        selected = {new if new in self.leading else old for old, new in moved.items()}
+        return self._replace(
+            selected=newest_first(selected),
+            recent=newest_first({*self.recent} - {*self.selected} | selected),
+            long=newest_first({*self.long} | selected),
+        )
+
+    def draws_only_on(self, column: str) -> bool:
+        return all(term.column == column for term in self.long)
+
+    def may_wander(self, latest: Term) -> bool:
+        """The level matters to a local method by definition, and wherever other columns do."""
+        alone = self.draws_only_on(latest.column) and latest in self.long
+        return alone and self.method in ("auto", "linear")
 
 
 def choose_recipe(known: Series, settings: ForecastSettings, each: ChunkMap) -> Recipe:
@@ -33,9 +53,7 @@ def choose_recipe(known: Series, settings: ForecastSettings, each: ChunkMap) -> 
     if settings.max_terms is not None:
         scales = {name: Scale.of(known.column(name)) for name in known.names}
         target = Term(settings.target, 1)
-        sample = Sample(
-            known, target, scales, settings.theiler, _SEARCHED_ROWS, settings.seed, each
-        )
+        sample = Sample(known, target, scales, settings.theiler, SEARCHED_ROWS, settings.seed, each)
         search = Search(Pool(sample, candidates, each), [], settings.max_terms, _PAIRED, each)
         search.run()
         selected = newest_first(search.fit.terms)
@@ -51,4 +69,5 @@ def choose_recipe(known: Series, settings: ForecastSettings, each: ChunkMap) -> 
         selected,
         recent=newest_first({*selected, *own[:_RECENT]}),
         long=newest_first({*selected, *own[:_LONG], *others[:_LONG_OF_INPUTS]}),
+        leading=frozenset(others if settings.max_terms else ()),
     )

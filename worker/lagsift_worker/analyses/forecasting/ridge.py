@@ -9,7 +9,7 @@ import numpy as np
 from lagsift_core.arrays import Floats, Ints
 from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson
 
-_PENALTIES = np.logspace(-13, 1, 29)[:, None]  # For each row; the least is just above rounding.
+_PENALTIES = np.logspace(-13, 1, 57)[:, None]  # For each row; the least is just above rounding.
 _ROUNDING = 1e-14
 _CHUNK_ROWS = 2000
 
@@ -54,19 +54,19 @@ def best_fit(moments: Moments, rows: int, steps: Ints) -> Fit:
     sizes, shares = sizes.clip(0), directions.T @ moments.cross
     penalties = _PENALTIES * max(rows, sizes[-1] / 1000)
     left = moments.squares - 1 / (sizes + penalties) @ shares**2
-    misfit = np.log(np.maximum(left, _ROUNDING * (moments.squares + _ROUNDING)))
+    misfit = np.log(np.maximum(left, _ROUNDING * (np.abs(moments.squares) + _ROUNDING)))
     costs = np.mean(rows / steps * misfit, axis=1) + np.log1p(sizes / penalties).sum(axis=1)
     penalty = penalties[costs.argmin(), 0]
     return Fit(costs.min(), penalty, directions @ (shares / (sizes[:, None] + penalty)))
 
 
-def cross_fit(folds: Moments, rows: int, steps: Ints) -> Floats:
-    """Folds by features by outputs: the coefficients without each fold, and last with them all."""
+def cross_fit(folds: Moments, rows: int, steps: Ints) -> Fit:
+    """The coefficients gain an axis of folds: without each fold, and last with them all."""
     whole = Moments(*(part.sum(axis=0) for part in folds))
     fit = best_fit(whole, rows, steps)
-    ridged = whole.gram + fit.penalty * np.eye(len(whole.gram))
+    ridged = whole.gram + fit.penalty * (1 - 1 / FOLDS) * np.eye(len(whole.gram))
     without = np.linalg.solve(ridged - folds.gram, whole.cross - folds.cross)
-    return np.concatenate([without, [fit.coefficients]])
+    return fit._replace(coefficients=np.concatenate([without, [fit.coefficients]]))
 
 
 def by_fold(features: Floats, coefficients: Floats, folds: Ints) -> Floats:

@@ -23,9 +23,9 @@ class Units:
     def sums(self, values: Floats) -> Floats:
         return values.cumsum(axis=-1) if self._difference else values
 
-    def actual_sums(self, origins: Ints, steps: int) -> Floats:
-        levels = self._levels[origins[:, None] + np.arange(1, steps + 1)]
-        sums: Floats = (levels - self._zeros(origins, steps)) / self._scale.spread
+    def actual_sums(self, origins: Ints, ahead: Ints) -> Floats:
+        zeros = self._zeros(origins, ahead.shape[1])
+        sums: Floats = (self._levels[ahead] - zeros) / self._scale.spread
         return sums
 
     def restored(self, sums: Floats, origins: Ints) -> Floats:

@@ -8,15 +8,18 @@ _RARE = 0.998
 _TINY = 1e-12
 
 
-def blend_weights(errors: Floats) -> Floats:
+def blend_weights(errors: Floats, doubts: Floats | float = 0.0) -> Floats:
     """Members by steps, from errors that are rows by members by steps; NaN where unknown.
 
-    The weights of a step are not negative and sum to 1. No one row can decide them.
+    The weights of a step are not negative and sum to 1. No one row can decide them. All
+    members but the first have their squared error raised by the share in `doubts`.
     """
     errors = np.nan_to_num(errors)
     sizes = np.abs(errors).min(axis=1, keepdims=True) + _TINY
     errors *= np.minimum(np.quantile(sizes, _RARE, axis=0, method="lower") / sizes, 1)
     grams = errors.T @ errors.transpose(2, 0, 1)
+    others = np.arange(1, errors.shape[1])
+    grams[:, others, others] *= 1 + np.reshape(doubts, (-1, 1))
     return np.column_stack([_least_on_simplex(gram) for gram in grams])
 
 
