@@ -169,7 +169,7 @@ def test_a_long_series_is_sampled_unless_every_row_is_asked_for():
     x = systems.autoregressive(60_000, AR)
     result = analyse(x, history=3)
     assert (result.embedding, result.settings.sampled_rows) == (TRUTH, 50_000)
-    assert "rows_sampled" in codes(result)
+    assert (result.settings.pairs, "rows_sampled" in codes(result)) == ("sampled", True)
     assert plan(LagSelection(pairs="all"), x).settings.sampled_rows is None
 
 

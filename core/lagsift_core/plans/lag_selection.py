@@ -54,6 +54,7 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         paired = min(paired, max(DEFAULT_HISTORY * len(candidates.scales), _DEFAULT_PAIRED))
     settings = LagSelectionSettings(
         theiler=resolve_theiler(series, spec, target.column, scales[target.column], rows),
+        pairs="sampled" if sampled else "all",
         seed=spec.seed,
         required=spec.required,
         max_terms=max_terms,
