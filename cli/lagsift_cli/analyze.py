@@ -5,28 +5,27 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from lagsift import Client, LagsiftError
 from lagsift.schemas.analysis import BaseSpec
+from lagsift.schemas.base import Request
 from lagsift.schemas.kinds import SPECS
 from lagsift.schemas.series import ReadOptions
 from lagsift_cli.display import show_result, show_series
-from lagsift_cli.flags import given
+from lagsift_cli.flags import flag, given
 from lagsift_core.errors import SetupError
 
-DEFAULT_KINDS = ["lag_selection", "optimal_embedding"]
+RequestT = TypeVar("RequestT", bound=Request)
+
+DEFAULT_KINDS = ["lag_selection", "optimal_embedding", "forecast"]
 
 
 def analyze(arguments: Namespace) -> int:
-    try:
-        specs = _specs(arguments.kind or DEFAULT_KINDS, given(arguments, "spec"))
-        options = ReadOptions(**given(arguments, "read"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise SetupError(f"{_flag(str(first['loc'][0]))}: {first['msg']}.") from None
+    specs = _specs(arguments.kind or DEFAULT_KINDS, given(arguments, "spec"))
+    options = _request(ReadOptions, given(arguments, "read"), "read")
     body = sys.stdin.buffer.read() if str(arguments.file) == "-" else arguments.file.read_bytes()
 
     with _client() as client:
@@ -55,15 +54,16 @@ def _specs(kinds: list[str], fields: dict[str, Any]) -> list[BaseSpec]:
     for name in fields:
         if not any(name in model.model_fields for model in models):
             takers = [kind for kind, model in SPECS.items() if name in model.model_fields]
-            raise SetupError(f"{_flag(name)} goes with --kind {' or '.join(takers)}.")
-    return [
-        model(**{name: value for name, value in fields.items() if name in model.model_fields})
-        for model in models
-    ]
+            raise SetupError(f"{flag(name, 'spec')} goes with --kind {' or '.join(takers)}.")
+    return [_request(model, fields, "spec") for model in models]
 
 
-def _flag(field: str) -> str:
-    return f"--{field.replace('_', '-')}"
+def _request(model: type[RequestT], fields: dict[str, Any], dest: str) -> RequestT:
+    try:
+        return model(**{name: fields[name] for name in fields.keys() & model.model_fields})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SetupError(f"{flag(str(first['loc'][0]), dest)}: {first['msg']}.") from None
 
 
 def _client() -> AbstractContextManager[Client]:

@@ -20,12 +20,19 @@ def add_flags(parser: _ActionsContainer, models: Iterable[type[BaseModel]], dest
         if kind.get("type") != "boolean":
             options = {"type": _parser(kind), "metavar": _placeholder(kind)}
         parser.add_argument(
-            f"--{name.replace('_', '-')}",
+            flag(name, dest),
             dest=f"{dest}.{name}",
             default=SUPPRESS,
             help=schema.get("description", "").replace("%", "%%"),
             **options,
         )
+
+
+def flag(field: str, dest: str) -> str:
+    # A file's `group` is a column, and a forecast's is one of that column's labels.
+    return (
+        "--continue-group" if (dest, field) == ("spec", "group") else f"--{field.replace('_', '-')}"
+    )
 
 
 def given(arguments: Namespace, dest: str) -> dict[str, Any]:

@@ -30,8 +30,12 @@ def redis_command(data_dir: Path, socket_path: Path, durable: bool) -> list[str]
         "logfile": "" if durable else os.devnull,
         "loglevel": "warning",
     }
-    program = shutil.which("redis-server") or str(_fetched())
-    return [program, *(word for name, value in options.items() for word in (f"--{name}", value))]
+    words = (word for name, value in options.items() for word in (f"--{name}", value))
+    return [redis_program(), *words]
+
+
+def redis_program() -> str:
+    return shutil.which("redis-server") or str(_fetched())
 
 
 def _fetched() -> Path:

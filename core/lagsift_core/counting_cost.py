@@ -16,7 +16,7 @@ FAST_BITS = 16
 
 _PROBES = 256
 _USUAL_EPSILONS = 40
-_VISITS_FOR_EACH = 3.5e8
+_VISITS_FOR_EACH = 3e8
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 
 Amount = TypeVar("Amount", float, Floats)
@@ -42,7 +42,8 @@ def path_visits(
     terms: Sequence[Term], rows: int, probability: Mapping[str, Floats]
 ) -> tuple[float, Floats]:
     """Roughly, the pairs that the dense path visits, and that the sparse does at each epsilon."""
-    share = np.sum([probability[term.column] for term in _heads(terms)], axis=0)
+    # Anchors that lie close together share a sweep.
+    share = np.sum([probability[term.column] for term in _heads(terms, FAST_BITS // 3)], axis=0)
     return _dense_visits(terms, rows), rows**2 / 2 * share
 
 
@@ -52,10 +53,11 @@ def visit_cap(terms: Sequence[Term], visits: Floats) -> float:
     return math.inf if visits.sum() <= budget else budget / min(visits.size, _USUAL_EPSILONS)
 
 
-def _heads(terms: Sequence[Term]) -> list[Term]:
-    """Each unbroken run of offsets needs an anchor, and one more bit for each row of a block."""
-    return [term for term in terms if term.shifted(1) not in terms]
+def _heads(terms: Sequence[Term], reach: int) -> list[Term]:
+    """The terms with no other of their column up to `reach` steps after them."""
+    return [t for t in terms if not any(t.shifted(k + 1) in terms for k in range(reach))]
 
 
 def _dense_visits(terms: Sequence[Term], rows: int) -> float:
-    return rows**2 / 2 / (1 + max(FAST_BITS - len(terms), 0) // len(_heads(terms)))
+    """Each unbroken run of offsets needs one more bit for each further row of a block."""
+    return rows**2 / 2 / (1 + max(FAST_BITS - len(terms), 0) // len(_heads(terms, 1)))

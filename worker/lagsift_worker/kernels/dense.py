@@ -18,12 +18,9 @@ def dense_sweeps(
     """Cut the rows into blocks of `stride`, and compare each with every later window that long."""
     rows, columns = panels.rows, panels.columns
 
-    def sweep(shifts: range, own: Ints, others: Ints) -> Sweep:
-        pairs = Pairs(rows[own], rows[others], *panels.partners(own, others))
-        readings = [Reading(terms, shift) for shift in shifts]
-        return Sweep(
-            columns, terms, readings, lambda _: pairs, int(np.sum(pairs.stop - pairs.start))
-        )
+    def sweep(pairs: Pairs, shifts: int = 1) -> Sweep:
+        readings = [Reading(terms, shift) for shift in range(shifts)]
+        return Sweep(columns, terms, readings, lambda _: pairs, pairs.total())
 
     # A run is a stretch of consecutive rows in one group and one panel.
     breaks = (np.diff(rows) != 1) | (np.diff(panels.panel) != 0)
@@ -34,13 +31,13 @@ def dense_sweeps(
     place = np.arange(rows.size) - np.repeat(runs[:-1], lengths)
     room = np.repeat(lengths, lengths) - place
     blocks = np.flatnonzero((room >= stride) & (place % stride == 0))
-    yield sweep(range(stride), blocks, np.flatnonzero(room >= stride))
+    yield sweep(panels.pairs(blocks, np.flatnonzero(room >= stride)), stride)
     for shift in range(stride):
-        # The partners that no window holds in this position.
-        yield sweep(
-            range(1), blocks + shift, np.flatnonzero((place < shift) | (room + shift < stride))
-        )
-    yield sweep(range(1), np.flatnonzero(room + place % stride < stride), np.arange(rows.size))
+        # The partners that no window holds in this position. They are few, so they act as the rows.
+        unheld = np.flatnonzero((place < shift) | (room + shift < stride))
+        yield sweep(panels.pairs(unheld, blocks + shift, later=False))
+    outside_blocks = np.flatnonzero(room + place % stride < stride)
+    yield sweep(panels.pairs(outside_blocks, np.arange(rows.size)))
 
 
 def _best_stride(terms: Sequence[Term], run_lengths: Ints, panels: int) -> int:

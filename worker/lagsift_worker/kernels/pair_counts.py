@@ -19,6 +19,7 @@ from lagsift_worker.kernels.sweep import Sweep
 
 SweepMaker = Callable[[Panels, Sequence[Term]], Iterator[Sweep]]
 
+_ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
 _BOTH_IN_FULL: list[tuple[SweepMaker, int]] = [(dense_sweeps, 1), (sparse_sweeps, 1)]
 
 
@@ -66,10 +67,15 @@ class PairCounter:
         cap = visit_cap(self.terms, np.minimum(dense, sparse)) if may_sample else math.inf
         options = []
         for sparse_visits in sparse:
-            sweeps = sparse_sweeps if sparse_visits < dense else dense_sweeps
             # Powers of two, so that many epsilons share one sample.
-            halvings = math.ceil(math.log2(max(min(dense, sparse_visits) / cap, 1)))
-            options.append([(sweeps, 2**halvings)] if halvings else _BOTH_IN_FULL)
+            panels = 2 ** math.ceil(math.log2(max(min(dense, sparse_visits) / cap, 1)))
+            if panels == 1:
+                options.append(_BOTH_IN_FULL)
+            elif sparse_visits < dense:
+                options.append([(sparse_sweeps, panels)])
+            else:
+                # Where matches are this common, half the budget finds plenty.
+                options.append([(dense_sweeps, 2 * panels)])
         wanted = list(dict.fromkeys(option for some in options for option in some))
         paths = dict(zip(wanted, each(lambda option: self.path(*option), wanted), strict=True))
         seconds = {
@@ -81,14 +87,16 @@ class PairCounter:
 
     def count(self, matches: Matches, path: Path, seconds: float, each: ChunkMap) -> Ints:
         """For each subset, the pairs that match in all its terms: half of HK's sum of w."""
+        pairs = [sweep.pairs(matches) for sweep in path.sweeps]
+        count = max(len(shares(seconds)), self.rows.size // _ROWS_IN_A_CHUNK)
 
-        def count_share(share: slice) -> Ints:
+        def count_share(number: int) -> Ints:
             counts = np.zeros((2,) * len(self.terms), dtype=np.int64)
-            for sweep in path.sweeps:
-                sweep.add_to(counts, matches, share)
+            for sweep, its_pairs in zip(path.sweeps, pairs, strict=True):
+                sweep.add_to(counts, matches, its_pairs.share(number, count))
             return counts.ravel()
 
-        parts = each(count_share, shares(seconds))
+        parts = each(count_share, range(count))
         counts = next(parts)
         for part in parts:
             counts += part

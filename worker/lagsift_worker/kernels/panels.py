@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from lagsift_core.arrays import Ints
+from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.ranks import RankedColumns
 
 _LONGEST_BLOCK = 512
@@ -41,15 +42,16 @@ class Panels:
             columns.with_window(max(columns.theiler, int(sizes.max()))),
         )
 
-    def partners(self, own: Ints, others: Ints) -> tuple[Ints, Ints]:
-        """For each of the places `own`, its later partners as a range of the places `others`."""
-        room = self.columns.length + 1
+    def pairs(self, own: Ints, others: Ints, later: bool = True) -> Pairs:
+        """The rows at the places `own`, each with its later or earlier partners among `others`."""
+        room, panel, rows = self.columns.length + 1, self.panel[own], self.rows[own]
         keys = room * self.panel[others] + self.rows[others]
-        first = room * self.panel[own] + self.columns.close_to[self.rows[own]]
-        ends = np.cumsum(np.bincount(self.panel[others], minlength=self.panel[-1] + 1))
-        return np.searchsorted(keys, first), ends[self.panel[own]]
+        bounds = np.searchsorted(keys, room * np.arange(self.panel[-1] + 2))
+        close = self.columns.close_to if later else self.columns.close_from
+        edge = np.searchsorted(keys, room * panel + close[rows])
+        start, stop = (edge, bounds[panel + 1]) if later else (bounds[panel], edge)
+        return Pairs(rows, self.rows[others], start, stop)
 
     def count_pairs(self) -> int:
         every = np.arange(self.rows.size)
-        start, stop = self.partners(every, every)
-        return int(np.sum(stop - start))
+        return self.pairs(every, every).total()

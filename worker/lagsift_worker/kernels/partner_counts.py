@@ -8,7 +8,7 @@ from lagsift_core.arrays import Ints
 from lagsift_core.counting_cost import sweep_seconds
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap, shares
-from lagsift_worker.kernels.patterns import Matches, Pairs, partners_showing
+from lagsift_worker.kernels.patterns import Matches, Pairs, matching_partners
 from lagsift_worker.kernels.ranks import RankedColumns
 from lagsift_worker.kernels.sparse import SortedSteps
 
@@ -33,14 +33,7 @@ def partner_counts(
 
     terms = [term.shifted(shift) for term in (*given[1:], *of)]
     stencil, lane = columns.stencil(terms, with_time=True)
-    wanted = np.array([2 ** len(given[1:]) - 1, 2 ** len(terms) - 1])
-    masks = wanted + 2 ** len(terms)  # The time bit must be clear.
-    counts = np.zeros((2, rows.size), dtype=np.int64)
-
-    def count_share(share: slice) -> None:
-        counts[:, share] = partners_showing(
-            matches, stencil, pairs.share(share), lane, masks, wanted
-        )
-
-    list(each(count_share, shares(sweep_seconds(float(np.sum(pairs.stop - pairs.start)), 0))))
-    return pairs.rows + shift, counts
+    count = len(shares(sweep_seconds(float(pairs.total()), 0)))
+    runs = [run for number in range(count) if (run := pairs.share(number, count)).rows.size]
+    counts = each(lambda run: matching_partners(matches, stencil, run, lane, len(given[1:])), runs)
+    return pairs.rows + shift, np.hstack(list(counts))

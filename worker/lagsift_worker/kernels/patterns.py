@@ -37,9 +37,13 @@ class Pairs(NamedTuple):
     start: Ints
     stop: Ints
 
-    def share(self, share: slice) -> "Pairs":
-        rows, start, stop = (np.ascontiguousarray(a[share]) for a in (self.rows, *self[2:]))
-        return Pairs(rows, self.partners, start, stop)
+    def total(self) -> int:
+        return int(np.sum(self.stop - self.start))
+
+    def share(self, number: int, count: int) -> "Pairs":
+        """A run of the rows, which in turn meets only a run of the partners."""
+        run = slice(number * self.rows.size // count, (number + 1) * self.rows.size // count)
+        return Pairs(self.rows[run], self.partners, self.start[run], self.stop[run])
 
 
 @kernel
@@ -110,12 +114,17 @@ def pattern_histogram(matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes
 
 
 @kernel
-def partners_showing(
-    matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes, masks: Ints, wanted: Ints
+def matching_partners(
+    matches: Matches, stencil: Ints, pairs: Pairs, lane: Lanes, leading: int
 ) -> Ints:
-    """For each k and each row, how many partners have `pattern & masks[k] == wanted[k]`."""
-    counts = np.zeros((masks.size, pairs.rows.size), dtype=np.int64)
+    """For each row, the partners that match in the `leading` terms, and those that match in all.
+
+    The last cell of the stencil is time, in which they must not match.
+    """
+    counts = np.zeros((2, pairs.rows.size), dtype=np.int64)
     narrow = lane.dtype.type
+    time_bit = 1 << (stencil.size - 1)
+    full_match, mask = narrow(time_bit - 1), narrow(time_bit + (1 << leading) - 1)
     low, width, tile, patterns = _workspace(matches, stencil, pairs.rows, lane)
     place = np.arange(_TILE).astype(lane.dtype)
     for first in range(pairs.start[0], pairs.stop[-1], _TILE):
@@ -123,14 +132,14 @@ def partners_showing(
             _match(tile, low, width, i, patterns)
             begin = narrow(max(pairs.start[i] - first, 0))
             size = narrow(min(pairs.stop[i] - first, _TILE) - begin)
-            for k in range(masks.size):
-                mask, pattern, found = narrow(masks[k]), narrow(wanted[k]), narrow(0)
-                for j in range(_TILE):
-                    hit = (narrow(patterns[j] & mask) == pattern) & (
-                        narrow(place[j] - begin) < size
-                    )
-                    found = narrow(found + narrow(hit))
-                counts[k, i] += found
+            in_leading = in_all = narrow(0)
+            for j in range(_TILE):
+                inside = narrow(place[j] - begin) < size
+                misses = narrow(patterns[j] ^ full_match)
+                in_leading = narrow(in_leading + (inside & (narrow(misses & mask) == 0)))
+                in_all = narrow(in_all + (inside & (misses == 0)))
+            counts[0, i] += in_leading
+            counts[1, i] += in_all
     return counts
 
 
@@ -156,7 +165,7 @@ def _workspace(
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The rows' intervals, a tile and its patterns.
 
-    Terms lie in fours, the top bit first. The spare ones have width 0 and never match.
+    Terms lie in fours. The spare ones have width 0 and never match.
     """
     terms = (stencil.size + 3) // 4 * 4
     low = np.zeros((rows.size, terms), dtype=lane.dtype)
@@ -164,7 +173,7 @@ def _workspace(
     for i in range(rows.size):
         for t in range(stencil.size):
             cell = np.uint64(rows[i] + stencil[t])
-            low[i, -1 - t], width[i, -1 - t] = matches.low[cell], matches.width[cell]
+            low[i, t], width[i, t] = matches.low[cell], matches.width[cell]
     # Vector loads that straddle cache lines take twice as long.
     size = (terms + 1) * _TILE
     memory = np.zeros(size + _CACHE_LINE, dtype=lane.dtype)
@@ -184,7 +193,7 @@ def _load_tile(
         partners = pairs.partners[first : first + _TILE]
         for t in range(stencil.size):
             for j in range(partners.size):
-                tile[-1 - t, j] = rank[np.uint64(partners[j] + stencil[t])]
+                tile[t, j] = rank[np.uint64(partners[j] + stencil[t])]
     return begin, end
 
 
@@ -199,11 +208,12 @@ def _match(tile: Lanes, low: Lanes, width: Lanes, i: int, patterns: Lanes) -> No
         b, c, d = a + np.uint64(1), a + np.uint64(2), a + np.uint64(3)
         low_a, low_b, low_c, low_d = low[i, a], low[i, b], low[i, c], low[i, d]
         width_a, width_b, width_c, width_d = width[i, a], width[i, b], width[i, c], width[i, d]
+        # Adding a bit that the compiler cannot foresee becomes one masked instruction.
+        bit_a, bit_b, bit_c, bit_d = narrow(1 << a), narrow(1 << b), narrow(1 << c), narrow(1 << d)
         for j in range(_TILE):
-            patterns[j] = narrow(
-                narrow(patterns[j] << 4)
-                | narrow(8 if narrow(tile[a, j] - low_a) < width_a else 0)
-                | narrow(4 if narrow(tile[b, j] - low_b) < width_b else 0)
-                | narrow(2 if narrow(tile[c, j] - low_c) < width_c else 0)
-                | narrow(1 if narrow(tile[d, j] - low_d) < width_d else 0)
-            )
+            bits = patterns[j]
+            bits = narrow(bits + bit_a) if narrow(tile[a, j] - low_a) < width_a else bits
+            bits = narrow(bits + bit_b) if narrow(tile[b, j] - low_b) < width_b else bits
+            bits = narrow(bits + bit_c) if narrow(tile[c, j] - low_c) < width_c else bits
+            bits = narrow(bits + bit_d) if narrow(tile[d, j] - low_d) < width_d else bits
+            patterns[j] = bits

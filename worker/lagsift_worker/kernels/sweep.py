@@ -50,7 +50,7 @@ class Sweep:
     ) -> None:
         stencil = stencil_of(readings)
         self._anchor = readings[0].anchor
-        self._pairs, self.size, self._bits = pairs, size, len(stencil)
+        self.pairs, self.size, self._bits = pairs, size, len(stencil)
         # Pairs found by value may be too close in time; pairs found by time never are.
         self._stencil, self._lane = columns.stencil(stencil, with_time=self._anchor is not None)
         # With counts shaped 2 × 2 × ..., a reading is a slice: each bit is free, or fixed.
@@ -66,8 +66,7 @@ class Sweep:
             return sweep_seconds(float(self.size), self._bits)
         return sweep_seconds(match_probability[self._anchor.column] * self.size, self._bits)
 
-    def add_to(self, counts: Ints, matches: Matches, share: slice) -> None:
-        pairs = self._pairs(matches).share(share)
+    def add_to(self, counts: Ints, matches: Matches, pairs: Pairs) -> None:
         if not pairs.rows.size:
             return
         # Time is the top bit, so the half that is cut off holds the pairs that are too close.

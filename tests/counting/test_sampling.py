@@ -1,0 +1,65 @@
+"""`pairs: auto` on series past the budget, which is lowered here to keep them short."""
+
+import numpy as np
+import pytest
+
+from lagsift import DelaySelection, Entropy, OptimalEmbedding, PredictionError
+from lagsift.systems import autoregressive
+from lagsift_core import counting_cost
+from lagsift_core.plans import delay_selection, prediction_error
+from tests.support import analyse, plan
+
+X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
+
+
+@pytest.fixture
+def small_budget(monkeypatch):
+    monkeypatch.setattr(counting_cost, "_VISITS_FOR_EACH", 1e7)
+    monkeypatch.setattr(counting_cost, "_ALWAYS_EXACT", 1000)
+
+
+def test_the_papers_sizes_are_exact_and_a_million_values_are_not():
+    million = np.resize(X, 1_000_000)
+    assert plan(OptimalEmbedding(history=20), million[:50_000]).settings.pairs == "all"
+    assert plan(OptimalEmbedding(), million).settings.pairs == "sampled"
+    assert plan(OptimalEmbedding(pairs="all"), million).settings.pairs == "all"
+
+
+@pytest.mark.usefixtures("small_budget")
+def test_a_sample_says_so_and_stays_within_its_errors():
+    fields = {"of": {"x": [1]}, "given": {"x": [-2, 0]}}
+    exact, sampled = (analyse(Entropy(pairs=pairs, **fields), X) for pairs in ("all", "auto"))
+    assert (exact.settings.pairs, sampled.settings.pairs) == ("all", "sampled")
+    assert [note.code for note in sampled.notes] == ["pairs_sampled"]
+    assert sampled.rows[0] == exact.rows[0]
+    assert sampled.rows[-1].total_pairs < exact.rows[-1].total_pairs / 4
+    for ours, full in zip(sampled.rows, exact.rows, strict=True):
+        assert abs(ours.conditional_entropy - full.conditional_entropy) < 3 * ours.standard_error
+        assert ours.entropy_error >= full.entropy_error
+
+
+@pytest.mark.usefixtures("small_budget")
+def test_the_sample_follows_the_seed_and_not_the_threads():
+    first = analyse(OptimalEmbedding(), X, threads=1)
+    assert sum(row.embedding == {"x": [-2, 0]} for row in first.rows) >= 12
+    assert analyse(OptimalEmbedding(), X, threads=3) == first
+    assert analyse(OptimalEmbedding(seed=1), X).rows[-1].pairs != first.rows[-1].pairs
+
+
+def test_prediction_errors_from_a_sample_of_rows(monkeypatch):
+    monkeypatch.setattr(prediction_error, "_BUDGET_SECONDS", 0.2)
+    exact, sampled = (
+        analyse(PredictionError(epsilons=[0.5], pairs=pairs), X[:8000]) for pairs in ("all", "auto")
+    )
+    assert (exact.settings.sampled_rows, sampled.settings.pairs) == (None, "sampled")
+    assert 2000 < sampled.settings.sampled_rows < 3000
+    assert sampled.rows[0].rmse == pytest.approx(exact.rows[0].rmse, rel=0.05)
+    assert sampled.rows[0].coverage == pytest.approx(exact.rows[0].coverage, abs=0.01)
+
+
+def test_delays_from_a_sample_of_rows(monkeypatch):
+    monkeypatch.setattr(delay_selection, "_BUDGET_SECONDS", 0)
+    monkeypatch.setattr(delay_selection, "_ALWAYS_WHOLE", 8000)
+    result = analyse(DelaySelection(dimensions=[2], delays=[1, 2, 3]), X)
+    assert (result.settings.pairs, result.best[0].delay) == ("sampled", 2)
+    assert {row.row_count for row in result.rows} == {8000}
