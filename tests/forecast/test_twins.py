@@ -60,7 +60,7 @@ def test_local_fits(random, axes):
     ridges = forecast_fits.RIDGE, forecast_fits.LEAST_RIDGE
     expected = [
         [
-            naive_fits.local_plane(points[near[:size]], futures[near[:size]], query, *ridges)
+            naive_fits.local_plane(points[near], futures[near], query, size, *ridges)
             for query, near in zip(queries, neighbours, strict=True)
         ]
         for size in sizes
@@ -78,7 +78,7 @@ def test_spread_out(random):
 def test_ridge_has_the_likeliest_penalty_and_leaves_each_fold_out(random):
     features = random.normal(size=(80, 6))
     outputs = features @ random.normal(size=(6, 1)) + 2 * random.normal(size=(80, 1))
-    lesson = Lesson(past_of(np.zeros(80), np.arange(80)), np.array([1]), 0, 0, map)
+    lesson = Lesson(past_of(np.zeros(80), np.arange(80)), np.array([1]), 1, 0, 0, map)
     moments = ridge.fold_moments(lesson, lambda rows: (features[rows], outputs[rows]))
     cost, penalty, coefficients = ridge.cross_fit(moments, 80, lesson.steps)
 
@@ -107,12 +107,14 @@ def test_bumps_are_gaussians_of_the_metric(random):
     assert_allclose(Bumps(metric, centres).at(points), expected, atol=1e-12)
 
 
-def test_neighbours_lie_outside_the_fold_and_the_theiler_window(random):
+@pytest.mark.parametrize(("horizon", "theiler"), [(1, 9), (9, 0)])
+def test_neighbours_lie_beyond_the_horizon_and_the_theiler_window(random, horizon, theiler):
     past = past_of(random.normal(size=200).cumsum(), np.arange(1, 200))
-    library = Library(past, [Term("x", 0), Term("x", -1)], theiler=5)
+    library = Library(
+        past, [Term("x", 0), Term("x", -1)], Lesson(past, np.array([1]), horizon, theiler, 0, map)
+    )
     found = library.neighbours(past, library.most_neighbours)
-    assert np.all(past.folds[found] != past.folds[:, None])
-    assert np.all(np.abs(past.origins[found] - past.origins[:, None]) > 5)
+    assert np.all(np.abs(past.origins[found] - past.origins[:, None]) > 9)
 
 
 def test_the_locally_constant_forecast_is_the_mean_future_of_the_analogues():

@@ -3,17 +3,14 @@
 import numpy as np
 
 
-def local_plane(points, futures, query, ridge, least_ridge):
-    """The height at the query of a plane through the points, whose slopes have a ridge."""
-    shifts, axes = points - query, len(query)
+def local_plane(points, futures, query, size, ridge, least_ridge):
+    """The height at the query of a plane through the first points, whose slopes have a ridge."""
+    squares, axes = np.sum((points - query) ** 2, axis=1), len(query)
+    weights = 1 / (1 + 2 * squares[:size, None] / (squares.mean() or 1))
+    shifts = weights * (points[:size] - query)
     penalty = least_ridge + ridge * np.sum(shifts**2) / max(axes, 1)
-    design = np.block(
-        [
-            [np.ones((len(points), 1)), shifts],
-            [np.zeros((axes, 1)), np.sqrt(penalty) * np.eye(axes)],
-        ]
-    )
-    outputs = np.vstack([futures, np.zeros((axes, futures.shape[1]))])
+    design = np.block([[weights, shifts], [np.zeros((axes, 1)), np.sqrt(penalty) * np.eye(axes)]])
+    outputs = np.vstack([weights * futures[:size], np.zeros((axes, futures.shape[1]))])
     return np.linalg.lstsq(design, outputs)[0][0]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from lagsift_core.arrays import Floats, Ints
 from lagsift_worker.kernels.jit import inline, kernel
 
-RIDGE = 1e-4
+RIDGE = 1e-6
 """On a local slope, as a share of the neighbours' mean square distance along one axis."""
 LEAST_RIDGE = 1e-12
 
@@ -14,34 +14,47 @@ LEAST_RIDGE = 1e-12
 def local_fits(
     points: Floats, futures: Floats, queries: Floats, neighbours: Ints, sizes: Ints
 ) -> Floats:
-    """Sizes by queries by steps: a plane through the first `size` neighbours, at the query.
+    """Sizes by queries by steps: a weighted plane through the first `size` neighbours.
 
     Points without axes give the neighbours' mean. The sizes ascend, so they share their sums.
     """
     axes, steps = points.shape[1], futures.shape[1]
     fits = np.zeros((sizes.size, len(queries), steps))
-    shifts = np.ones((neighbours.shape[1], axes + 1))
+    design, solution = np.empty((neighbours.shape[1], axes + 1)), np.empty(axes + 1)
     gram, factor = np.empty((axes + 1, axes + 1)), np.empty((axes + 1, axes + 1))
-    solution = np.empty(axes + 1)
     for query in range(len(queries)):
+        _weighted_design(points, queries[query], neighbours[query], design)
         gram.fill(0.0)
         for level in range(sizes.size):
             for rank in range(sizes[level - 1] if level else 0, sizes[level]):
-                for axis in range(axes):
-                    shifts[rank, axis] = (
-                        points[neighbours[query, rank], axis] - queries[query, axis]
-                    )
                 for i in range(axes + 1):
                     for j in range(i + 1):
-                        gram[i, j] += shifts[rank, i] * shifts[rank, j]
+                        gram[i, j] += design[rank, i] * design[rank, j]
             _solve_for_constant(gram, factor, solution)
             for rank in range(sizes[level]):
-                weight = 0.0
+                share = 0.0
                 for axis in range(axes + 1):
-                    weight += shifts[rank, axis] * solution[axis]
+                    share += design[rank, axis] * solution[axis]
+                share *= design[rank, axes]
                 for step in range(steps):
-                    fits[level, query, step] += weight * futures[neighbours[query, rank], step]
+                    fits[level, query, step] += share * futures[neighbours[query, rank], step]
     return fits
+
+
+@inline
+def _weighted_design(points: Floats, query: Floats, neighbours: Ints, design: Floats) -> None:
+    """Each neighbour's shift from the query, then 1, over 1 + 2 (its distance / RMS distance)²."""
+    axes, total = points.shape[1], LEAST_RIDGE
+    for rank in range(neighbours.size):
+        square = 0.0
+        for axis in range(axes):
+            design[rank, axis] = points[neighbours[rank], axis] - query[axis]
+            square += design[rank, axis] ** 2
+        design[rank, axes], total = square, total + square
+    for rank in range(neighbours.size):
+        design[rank, axes] = weight = total / (total + 2 * neighbours.size * design[rank, axes])
+        for axis in range(axes):
+            design[rank, axis] *= weight
 
 
 @inline

@@ -11,6 +11,7 @@ from lagsift_worker.analyses.forecasting.past import Lesson, Past
 from lagsift_worker.analyses.forecasting.radial import Radial
 from lagsift_worker.analyses.forecasting.recipe import Recipe
 from lagsift_worker.analyses.forecasting.weights import blend_weights
+from lagsift_worker.chunks import ChunkMap
 
 _FEWEST_RADIAL_ROWS = 100
 _RECENT_CENTRES = 300
@@ -37,7 +38,8 @@ class Blend:
 
         futures = lesson.futures(lesson.past)
         self._low, self._high = futures.min(), futures.max()
-        errors = trial.mapped(self._members, lesson.each) - lesson.futures(trial)[:, None]
+        members = trial.mapped(self._members, lesson.each)
+        errors = members - lesson.futures(trial)[:, None]
         sizes = [int(self._with_linear), *(len(model.names) for model in self._models)]
         owners = np.repeat(np.arange(len(sizes)), sizes)
         kept = np.bincount(owners, blend_weights(errors).mean(axis=1)) >= _LEAST_SHARE
@@ -46,14 +48,16 @@ class Blend:
         self.names = ["linear"] * sizes[0] + [name for m in self._models for name in m.names]
         self.weights = blend_weights(errors[:, kept[owners]], lesson.doubts * self._with_linear)
         """Members by steps."""
+        self._trial, self._trial_members = trial, members[:, kept[owners]]
 
-    def predict(self, past: Past) -> Floats:
+    def forecasts(self, past: Past, each: ChunkMap) -> Floats:
         """Origins by steps."""
-        forecasts: Floats = np.sum(self._members(past) * self.weights, axis=1)
+        members = self._trial_members if past is self._trial else past.mapped(self._members, each)
+        forecasts: Floats = np.sum(members * self.weights, axis=1)
         return forecasts
 
     def _radials(self, lesson: Lesson, recipe: Recipe) -> list[Radial]:
-        linear = lesson.past.mapped(self.linear.predict, lesson.each)
+        linear = self.linear.forecasts(lesson.past, lesson.each)
         recent, selected = map(lesson.past.telling, (recipe.recent, recipe.selected))
         radials = [Radial(lesson, linear, recent, "radial_recent", _RECENT_CENTRES)]
         if selected != recent:

@@ -1,6 +1,5 @@
 """Forecasts of every step: iterated, direct, or a mixture, as their errors decide."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,6 +8,7 @@ import numpy as np
 from lagsift_core.arrays import Floats
 from lagsift_core.plans.forecast import MOST_SHIFTS
 from lagsift_worker.analyses.forecasting.blend import Blend
+from lagsift_worker.analyses.forecasting.linear import Linear
 from lagsift_worker.analyses.forecasting.past import Lesson, Past
 from lagsift_worker.analyses.forecasting.recipe import Recipe
 from lagsift_worker.analyses.forecasting.weights import blend_weights
@@ -23,11 +23,11 @@ class Forecaster:
     ) -> None:
         """`later` has the steps after the first that can be validated, as `trial` allows."""
         self.first = Blend(first, recipe, trial)
-        self._iterated: list[Callable[[Past], Floats]] = []
+        self._iterated: list[Blend | Linear] = []
         if recipe.draws_only_on(trial.latest.column):
-            self._iterated.append(self.first.predict)
+            self._iterated.append(self.first)
             if recipe.method == "auto" and horizon > 1:
-                self._iterated.append(self.first.linear.predict)
+                self._iterated.append(self.first.linear)
 
         every = replace(first, steps=np.append(first.steps, later.steps))
         validated = every.steps.size
@@ -46,7 +46,7 @@ class Forecaster:
         self._weights[:, 1:validated] = blend_weights(errors, every.doubts)[:, 1:]
         self.trial_forecasts = np.sum(routes * self._weights[:, :validated], axis=1)
 
-    def predict(self, past: Past, each: ChunkMap) -> Floats:
+    def forecasts(self, past: Past, each: ChunkMap) -> Floats:
         """Origins by steps."""
         routes = self._routes(past, each, self._weights.shape[1])
         forecasts: Floats = np.sum(routes * self._weights, axis=1)
@@ -54,14 +54,14 @@ class Forecaster:
 
     def _routes(self, past: Past, each: ChunkMap, steps: int) -> Floats:
         """Origins by routes by steps. The direct route comes last, and is 0 past its last step."""
-        routes = [iterated(predict, past, steps, each) for predict in self._iterated]
-        first = routes[0][:, :1] if routes else past.mapped(self.first.predict, each)
-        direct = np.hstack([first, *(past.mapped(blend.predict, each) for blend in self._direct)])
+        routes = [iterated(model, past, steps, each) for model in self._iterated]
+        first = routes[0][:, :1] if routes else self.first.forecasts(past, each)
+        direct = np.hstack([first, *(blend.forecasts(past, each) for blend in self._direct)])
         return np.stack([*routes, np.pad(direct, [(0, 0), (0, steps - direct.shape[1])])], axis=1)
 
 
-def iterated(predict: Callable[[Past], Floats], past: Past, steps: int, each: ChunkMap) -> Floats:
+def iterated(model: Blend | Linear, past: Past, steps: int, each: ChunkMap) -> Floats:
     """Origins by steps, with each forecast taken as the next value."""
     for _ in range(steps):
-        past = past.then(past.mapped(predict, each))
+        past = past.then(model.forecasts(past, each))
     return past.ahead

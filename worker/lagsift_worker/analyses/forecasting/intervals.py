@@ -9,11 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lagsift_core.arrays import Floats
 from lagsift_core.rows import Term
 from lagsift_worker.analyses.forecasting.local import Library
-from lagsift_worker.analyses.forecasting.past import FOLDS, Past
+from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past
 from lagsift_worker.analyses.forecasting.weights import blend_weights
 from lagsift_worker.chunks import ChunkMap
 
-_NEIGHBOURS = 24
+_NEIGHBOURS = 64  # Each was fitted with the origin on trial, so few would flatter it.
 _MEMORY = 0.9 ** np.arange(30)
 _RARE = 0.995
 _LEAST_SHARE = 0.02  # Of the constant gauge, so that no interval closes up.
@@ -33,20 +33,19 @@ class Intervals:
         errors: Floats,
         terms: Sequence[Term],
         autoregression: Floats,
-        theiler: int,
-        each: ChunkMap,
+        lesson: Lesson,
     ) -> None:
         """`errors` is the trial's origins by steps: actual less forecast, or NaN."""
         counts = np.count_nonzero(~np.isnan(errors), axis=0)
         errors = errors[:, : max(np.cumprod(counts >= _FEWEST_ERRORS).sum(), 1)]
         self._autoregression = autoregression
-        self._library = Library(trial, terms, theiler) if terms else None
+        self._library = Library(trial, terms, lesson) if terms else None
         sizes = np.abs(errors) + _TINY
         sizes = np.minimum(sizes, np.nanquantile(sizes, _RARE, axis=0, method="lower"))
         typical = np.nanmean(sizes, axis=0)
         self._sizes = np.nan_to_num(sizes / typical, nan=1.0)
 
-        gauges = trial.mapped(self._gauges, each)
+        gauges = trial.mapped(self._gauges, lesson.each)
         means = gauges.mean(axis=0)
         self._weights = blend_weights(gauges / means - (sizes / typical)[:, None]) / means
         self._weights[0] += _LEAST_SHARE
@@ -78,7 +77,9 @@ class Intervals:
         misses = np.abs(values[:, : _MEMORY.size] - expected) + _TINY
         gauges = [np.ones((1, self._sizes.shape[1])), (misses @ _MEMORY)[:, None]]
         if library := self._library:
-            neighbours = library.neighbours(past, min(_NEIGHBOURS, library.most_neighbours))
+            neighbours = library.neighbours(
+                past, min(_NEIGHBOURS, 1 + library.most_neighbours // 4)
+            )
             gauges.append(self._sizes[neighbours].mean(axis=1))
         return np.stack(np.broadcast_arrays(*gauges), axis=1)
 

@@ -9,6 +9,7 @@ from lagsift_core.rows import Term
 from lagsift_worker.analyses.forecasting.past import Lesson, Past
 from lagsift_worker.analyses.forecasting.ridge import Fit, Moments, by_fold, cross_fit, fold_moments
 from lagsift_worker.analyses.forecasting.weights import blend_weights
+from lagsift_worker.chunks import ChunkMap
 
 # These set the prior spreads of the coefficients, against 1 for the latest value's.
 _DECAY = 0.7
@@ -47,6 +48,9 @@ class Linear:
         weights = blend_weights(past.thinned(_WEIGHING_ROWS).mapped(errors, lesson.each))
         self.coefficients: Floats = np.einsum("mfts,ms->fts", both, weights)
         """Folds by the constant and the terms by steps."""
+
+    def forecasts(self, past: Past, each: ChunkMap) -> Floats:
+        return past.mapped(self.predict, each)
 
     def predict(self, past: Past) -> Floats:
         """Origins by steps."""

@@ -17,8 +17,10 @@ _SIZES = 2 ** np.arange(1, 7)
 class Library:
     """Origins, searched by their terms in the maximum norm."""
 
-    def __init__(self, past: Past, terms: Sequence[Term], theiler: int) -> None:
-        self.past, self.terms, self._theiler = past, terms, theiler
+    def __init__(self, past: Past, terms: Sequence[Term], lesson: Lesson) -> None:
+        self.past, self.terms, self._theiler = past, terms, lesson.theiler
+        # An origin on trial must not find its own future, nor lean on the times just around it.
+        self._blind = min(lesson.horizon + len(past) // 100, len(past) // 6)
         self.points = past.shapes(terms)
         self._low, self._high = self.points.min(), self.points.max() + 1e-9
         # The low bits of a coordinate are its row's age, so no two rows are equally far. Otherwise
@@ -26,11 +28,11 @@ class Library:
         self._cell = 2 << len(past).bit_length()
         ages = np.arange(len(past), dtype=np.int32)[::-1]
         self._tree = build_tree(self._grid(self.points) + ages, len(terms))
-        close = past.origins.searchsorted(past.origins + theiler) - np.arange(len(past))
-        self.most_neighbours = int(len(past) - np.bincount(past.folds).max() - 2 * close.max())
+        close = past.origins.searchsorted(past.origins + self._theiler) - np.arange(len(past))
+        self.most_neighbours = len(past) - 2 * max(int(close.max()), self._blind) - 1
 
     def neighbours(self, past: Past, count: int) -> Ints:
-        """Origins by rank: the nearest rows outside the origin's fold and its Theiler window."""
+        """Origins by rank: the nearest rows that are not too close in time."""
         queries = build_tree(self._grid(past.shapes(self.terms)), len(self.terms))
         search = Search(self._tree, queries, self._excluded(past), count)
         rows, distances = nearest(search, 0, len(queries.leaves))
@@ -43,12 +45,11 @@ class Library:
         return cells * self._cell
 
     def _excluded(self, past: Past) -> Ints:
-        first, end = self.past.origins.searchsorted(
-            too_close(past.series, past.origins, self._theiler)
-        )
-        fold_first, fold_end = self.past.folds.searchsorted([past.folds, past.folds + 1])
-        with_fold = np.minimum(first, fold_first), np.maximum(end, fold_end)
-        return np.where(past.folds < FOLDS, with_fold, (first, end))
+        steps = self.past.origins
+        first, end = steps.searchsorted(too_close(past.series, past.origins, self._theiler))
+        own = steps.searchsorted(past.origins)
+        blind = np.minimum(first, own - self._blind), np.maximum(end, own + self._blind + 1)
+        return np.where(past.folds < FOLDS, blind, (first, end))
 
 
 class Local:
@@ -57,7 +58,7 @@ class Local:
     def __init__(
         self, lesson: Lesson, terms: Sequence[Term], method: str, neighbors: int | None
     ) -> None:
-        self.library = Library(lesson.past, terms, lesson.theiler)
+        self.library = Library(lesson.past, terms, lesson)
         self._futures = lesson.futures(lesson.past) - lesson.past.level()
         sizes = np.array([neighbors]) if neighbors else _SIZES
         sizes = np.unique(sizes.clip(max=self.library.most_neighbours))

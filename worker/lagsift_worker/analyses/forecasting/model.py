@@ -46,7 +46,7 @@ class Model:
         self.recipe = choose_recipe(known, settings, each)
         lesson = self._fit_plain(self._lesson(split, each), known)
         trial = self._fit_forecaster(lesson, known)
-        self._fit_intervals(trial, each)
+        self._fit_intervals(trial, lesson)
 
     def past_at(self, origins: Ints) -> Past:
         starts = run_starts(self._raw, self._settings.target, origins)
@@ -55,10 +55,10 @@ class Model:
 
     def paths(self, past: Past, each: ChunkMap) -> Paths:
         settings, units = self._settings, self._units
-        sums = units.sums(self.forecaster.predict(past, each))
+        sums = units.sums(self.forecaster.forecasts(past, each))
         offsets = self._intervals.around(past, settings.levels, self._growth, each)
         bounds = units.restored(sums[:, None, None] + np.moveaxis(offsets, 1, -1), past.origins)
-        linear = units.sums(iterated(self._plain.predict, past, settings.horizon, each))
+        linear = units.sums(iterated(self._plain, past, settings.horizon, each))
         return Paths(
             units.restored(sums, past.origins),
             np.moveaxis(bounds, -1, 1),
@@ -76,7 +76,9 @@ class Model:
         rows, starts = rows[places], rows[places] - reach[places]
         folds, ahead = np.arange(rows.size) * FOLDS // rows.size, np.empty((rows.size, 0))
         past = Past(filled(self.gappy), rows, starts, folds, ahead)
-        return Lesson(past, np.array([1]), settings.theiler, settings.seed, each)
+        return Lesson(
+            past, np.array([1]), settings.validated_steps, settings.theiler, settings.seed, each
+        )
 
     def _fit_plain(self, lesson: Lesson, known: Series) -> Lesson:
         """A short autoregression tells whether the series wanders, and fills its gaps."""
@@ -96,7 +98,7 @@ class Model:
     def _fit_forecaster(self, lesson: Lesson, known: Series) -> Past:
         """Returns the origins on which it was tried."""
         past, steps = lesson.past, self._settings.validated_steps
-        whole = ~np.isnan(replace(past, series=known).values(self.recipe.selected)).any(axis=1)
+        whole = ~np.isnan(replace(past, series=self.gappy).values(self.recipe.selected)).any(axis=1)
         whole &= ~self.wild[past.origins + 1]
         roomy = past.origins + steps < group_range(known, past.origins)[1]
         trial = past[roomy].thinned(trial_size(steps))
@@ -105,7 +107,7 @@ class Model:
         self.forecaster = Forecaster(first, later, trial, self.recipe, self._settings.horizon)
         return trial
 
-    def _fit_intervals(self, trial: Past, each: ChunkMap) -> None:
+    def _fit_intervals(self, trial: Past, lesson: Lesson) -> None:
         settings, units = self._settings, self._units
         ahead = trial.origins[:, None] + np.arange(1, settings.validated_steps + 1)
         errors = units.actual_sums(trial.origins, ahead) - units.sums(
@@ -113,9 +115,7 @@ class Model:
         )
         errors[self.wild[ahead]] = np.nan
         terms = trial.telling(self.recipe.selected)
-        self._intervals = Intervals(
-            trial, errors, terms, self._autoregression, settings.theiler, each
-        )
+        self._intervals = Intervals(trial, errors, terms, self._autoregression, lesson)
         response = units.sums(impulse_response(self._autoregression, settings.horizon))
         self._growth = np.sqrt(np.cumsum(response**2))
 

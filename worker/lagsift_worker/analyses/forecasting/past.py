@@ -68,6 +68,8 @@ class Past:
         """A column: what `shapes` are measured from."""
         if self.wanders:
             return self.values([self.latest])
+        if np.isinf(self.band[1]):
+            return np.zeros((len(self), 1))
         # The median of the last five, which one spike does not move.
         lately = np.sort(self.values([self.latest.shifted(-lag) for lag in range(5)]))[:, [2]]
         excess: Floats = lately - lately.clip(*self.band)
@@ -112,6 +114,8 @@ class Lesson:
 
     past: Past
     steps: Ints
+    horizon: int
+    """The furthest step at which what is learnt will be tried."""
     theiler: int
     seed: int
     each: ChunkMap
