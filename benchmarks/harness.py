@@ -4,10 +4,12 @@ import os
 import platform
 import statistics
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 import httpx2
 import psutil
@@ -44,6 +46,28 @@ def stack(threads: int = 2) -> Iterator[Client]:
 
 def children(stack: Stack, role: str) -> list[psutil.Process]:
     return [psutil.Process(c.process.pid) for c in stack.supervisor.children if c.name == role]
+
+
+class PeakMemory:
+    """The resident megabytes of a worker's largest process, and of all its processes added up."""
+
+    def __init__(self, worker: psutil.Process) -> None:
+        self.largest = self.together = 0.0
+        self._processes, self._done = [worker, *worker.children()], threading.Event()
+        self._thread = threading.Thread(target=self._watch)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.05):
+            sizes = [process.memory_info().rss / 1e6 for process in self._processes]
+            self.largest, self.together = max(self.largest, *sizes), max(self.together, sum(sizes))
 
 
 def metric(http: httpx2.Client, name: str) -> int:

@@ -1,12 +1,17 @@
 """J*(ε) through HTTP, beside the fastest peer method's time for a single subset."""
 
-import threading
-
 import numpy as np
 import psutil
 from scipy.spatial.distance import cdist
 
-from benchmarks.harness import children, median_seconds, print_machine, print_row, servers
+from benchmarks.harness import (
+    PeakMemory,
+    children,
+    median_seconds,
+    print_machine,
+    print_row,
+    servers,
+)
 from lagsift import Client, OptimalEmbedding
 from lagsift.systems import autoregressive, generalized_henon, lorenz
 
@@ -55,20 +60,11 @@ def tiny_job(client: Client) -> None:
 
 
 def long_series(client: Client, worker: psutil.Process) -> None:
-    series, done, peaks = client.upload(autoregressive(100_000, AR, seed=16)), threading.Event(), []
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            peaks.append([p.memory_info().rss / 1e6 for p in (worker, *worker.children())])
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    seconds = median_seconds(lambda: client.optimal_embedding(series, pairs="all"), repeats=1)
-    done.set()
-    watcher.join()
+    series = client.upload(autoregressive(100_000, AR, seed=16))
+    with PeakMemory(worker) as memory:
+        seconds = median_seconds(lambda: client.optimal_embedding(series, pairs="all"), repeats=1)
     print_row(["N = 100,000", "seconds", "peak MB, job's process", "with its parent"], header=True)
-    largest, together = max(map(max, peaks)), max(map(sum, peaks))
-    print_row(["All pairs", f"{seconds:.1f}", f"{largest:.0f}", f"{together:.0f}"])
+    print_row(["All pairs", f"{seconds:.1f}", f"{memory.largest:.0f}", f"{memory.together:.0f}"])
 
 
 def main() -> None:

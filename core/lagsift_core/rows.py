@@ -36,12 +36,17 @@ def embedding_of(terms: Iterable[Term]) -> Embedding:
 
 def has_terms(series: Series, terms: Iterable[Term]) -> Bools:
     """For each step taken as offset 0: do all the terms have values, inside that step's group?"""
-    steps = np.arange(series.length)
-    first, end = group_range(series, steps)
-    usable = np.ones(series.length, dtype=np.bool_)
-    for column, offset in terms:
-        usable &= np.roll(~np.isnan(series.column(column)), -offset)
-        usable &= (first <= steps + offset) & (steps + offset < end)
+    embedding = embedding_of(terms)
+    offsets = [0, *(offset for own in embedding.values() for offset in own)]
+    lengths = np.diff(series.group_bounds)
+    early = np.minimum(-min(offsets), lengths)
+    inside = np.maximum(lengths - early - max(offsets), 0)
+    stretches = np.column_stack([early, inside, lengths - early - inside])
+    usable = np.repeat(np.tile([False, True, False], lengths.size), stretches.ravel())
+    for column, own in embedding.items():
+        present = ~np.isnan(series.column(column))
+        for offset in [] if present.all() else own:
+            usable &= np.roll(present, -offset)
     return usable
 
 

@@ -43,11 +43,14 @@ def test_continuous_data_has_no_rounding_step(length):
     assert step_of(NOISE[:length]) is None
 
 
-def test_autocorrelation_is_the_textbook_one():
+@pytest.mark.parametrize("lags", [5, 30])
+def test_autocorrelation_is_the_textbook_one(lags):
     x = autoregressive(500, {0: 0.8})
     centred = x - x.mean()
-    expected = [centred[lag:] @ centred[: 500 - lag] / (centred @ centred) for lag in range(30)]
-    np.testing.assert_allclose(autocorrelation(x, np.array([0, 500]), 29), expected, atol=1e-12)
+    expected = [centred[lag:] @ centred[: 500 - lag] / (centred @ centred) for lag in range(lags)]
+    np.testing.assert_allclose(
+        autocorrelation(x, np.array([0, 500]), lags - 1), expected, atol=1e-12
+    )
 
 
 def test_autocorrelation_pairs_no_values_across_gaps_or_groups():

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from lagsift.schemas.analysis import BaseSettings, BaseSpec
 from lagsift.schemas.base import Note, format_embedding
 from lagsift_core.arrays import Ints
-from lagsift_core.autocorrelation import autocorrelation
+from lagsift_core.autocorrelation import first_lag_under
 from lagsift_core.errors import Refusal
 from lagsift_core.rows import Term, count_pairs, embedding_of, rows_of
 from lagsift_core.scale import Scale
@@ -113,8 +113,7 @@ def resolve_theiler(series: Series, spec: BaseSpec, column: str, scale: Scale, r
     if spec.theiler == "auto":
         widest = rows.size // 20
         values = scale.clipped(series.column(column))
-        below = np.flatnonzero(autocorrelation(values, series.group_bounds, widest) < 1 / math.e)
-        return int(below[0]) if below.size else widest
+        return first_lag_under(1 / math.e, values, series.group_bounds, widest) or widest
     pairs = count_pairs(series, rows, spec.theiler)
     if pairs < rows.size:
         raise Refusal(

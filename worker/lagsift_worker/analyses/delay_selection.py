@@ -14,7 +14,7 @@ from lagsift.schemas.delay_selection import (
     DelaySelectionSettings,
 )
 from lagsift_core.arrays import Bools, Floats, Ints
-from lagsift_core.autocorrelation import autocorrelation
+from lagsift_core.autocorrelation import first_lag_under
 from lagsift_core.plans.base import Plan
 from lagsift_core.plans.delay_selection import DelayVectors, estimate_seconds
 from lagsift_core.rows import too_close
@@ -123,8 +123,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
 
     def _autocorrelation_zero(self) -> int | None:
         values, series = self._scale.clipped(self._values), self.series
-        lags = np.flatnonzero(autocorrelation(values, series.group_bounds, series.length // 4) <= 0)
-        return int(lags[0]) if lags.size else None
+        return first_lag_under(0, values, series.group_bounds, series.length // 4)
 
     def _seconds(self, rows: int, dimension: int) -> float:
         return estimate_seconds(rows, dimension, self.settings.neighbors, self.settings.theiler)
