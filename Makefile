@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --python $(PYTHON)
 BIN := .venv/bin
 
-.PHONY: demo install dev lint test openapi
+.PHONY: demo install dev lint test bench openapi
 
 demo: install
 	@$(BIN)/python examples/series.py | $(BIN)/lagsift analyze -
@@ -24,6 +24,10 @@ lint: dev
 
 test: lint
 	$(BIN)/pytest
+
+bench: $(UV)
+	$(SYNC) --all-extras --group bench
+	$(BIN)/python -m benchmarks
 
 openapi: dev
 	$(BIN)/python -m lagsift_service.app > openapi/openapi.json

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.special import digamma
 
-from benchmarks.harness import median_seconds, print_machine, print_row, stack
+from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import systems
 from lagsift.schemas.delay_selection import DelaySelection
 
@@ -112,7 +112,6 @@ def main():
     )
     options = parser.parse_args()
     with stack(threads=2) as two_cores, stack(threads=1) as one_core:
-        print_machine()
         times = ["SciPy, s", "Two cores, s", "One core, s", "Ratio, two cores", "Ratio, one core"]
         print_row(["Series", "N", "Dimensions", *times], header=True)
         for length in options.lengths:

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from benchmarks import lag_selection_systems as known
-from benchmarks.harness import median_seconds, print_machine, print_row, stack
+from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import LagSelection
 from lagsift.systems import autoregressive, generalized_henon
 from lagsift_core.rows import Term, embedding_of
@@ -102,7 +102,6 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
-    print_machine()
     with stack(threads=2) as client:
         for name in options.table or tables:
             tables[name](client, range(options.first_seed, options.first_seed + options.seeds))

@@ -1,5 +1,8 @@
 """J*(ε) through HTTP, beside the fastest peer method's time for a single subset."""
 
+import argparse
+import os
+
 import numpy as np
 import psutil
 from scipy.spatial.distance import cdist
@@ -8,7 +11,6 @@ from benchmarks.harness import (
     PeakMemory,
     children,
     median_seconds,
-    print_machine,
     print_row,
     servers,
 )
@@ -68,11 +70,15 @@ def long_series(client: Client, worker: psutil.Process) -> None:
 
 
 def main() -> None:
-    print_machine()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--avx2", action="store_true", help="compile the kernels without AVX-512")
+    if avx2 := parser.parse_args().avx2:
+        os.environ |= {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
     with servers(threads=2) as stack, Client(stack.url) as client:
         against_the_peer(client)
-        tiny_job(client)
-        long_series(client, children(stack, "worker")[0])
+        if not avx2:
+            tiny_job(client)
+            long_series(client, children(stack, "worker")[0])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks.harness import median_seconds, print_machine, print_row, stack
+from benchmarks.harness import median_seconds, print_row, stack
 from lagsift.schemas.prediction_error import PredictionErrorResult
 from lagsift.systems import autoregressive, generalized_henon
 
@@ -43,7 +43,6 @@ def check_against_the_peer(x: np.ndarray, result: PredictionErrorResult) -> None
 
 
 def main() -> None:
-    print_machine()
     cases = {
         "Generalized Henon": generalized_henon(10_000, seed=21),
         "AR": autoregressive(10_000, {0: 0.4, -2: 0.4}, seed=22),

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 import lagsift
-from benchmarks.harness import children, median_seconds, print_machine, print_row, servers
+from benchmarks.harness import children, median_seconds, print_row, servers
 from lagsift import Client
 from lagsift.systems import autoregressive
 
@@ -116,7 +116,6 @@ async def status_reads(url: str, job: lagsift.Job, upload: Path) -> None:
 
 
 def main() -> None:
-    print_machine()
     print_row(["Service", "measured"], header=True)
     scaling()
     with servers() as stack, Client(stack.url) as client, tempfile.TemporaryDirectory() as folder:

@@ -13,6 +13,8 @@ from lagsift.schemas.series import SeriesInfo
 from lagsift_cli.views import VIEWS
 
 _WIDTH = 100
+_VALUE_DIGITS = 6
+_DIGITS = {"forecast": _VALUE_DIGITS, "±": 2, "p": 2}
 
 
 def show_series(series: SeriesInfo) -> str:
@@ -40,7 +42,7 @@ def _table(rows: Sequence[BaseModel], headings: dict[str, str]) -> list[str]:
     """Numbers are aligned on the right, and everything else on the left."""
     columns = []
     for heading, values in _columns(rows, headings):
-        cells = [heading, *map(_cell, values)]
+        cells = [heading, *(_cell(value, _DIGITS.get(heading, 4)) for value in values)]
         numeric = all(isinstance(value, int | float | None) for value in values)
         width = max(map(len, cells))
         columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
@@ -60,16 +62,20 @@ def _columns(
             yield heading, values
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, digits: int = 4) -> str:
     match value:
         case None:
             return "-"
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:#.5g}".rstrip(".")
+            return (
+                f"{value:,.0f}"
+                if 10 ** (digits - 1) <= abs(value) < 1e15
+                else f"{value:#.{digits}g}"
+            )
         case Interval():
-            return f"{_cell(value.lower)} to {_cell(value.upper)}"
+            return f"{_cell(value.lower, _VALUE_DIGITS)} to {_cell(value.upper, _VALUE_DIGITS)}"
         case Coverage():
             return f"{value.covered:.0f}%"
         case dict():

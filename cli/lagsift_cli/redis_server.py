@@ -27,7 +27,7 @@ def redis_command(data_dir: Path, socket_path: Path, durable: bool) -> list[str]
         "appendfsync": "always",
         "maxmemory": str(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2),
         "maxmemory-policy": "noeviction",
-        "logfile": "" if durable else os.devnull,
+        "logfile": str(data_dir / "redis.log"),
         "loglevel": "warning",
     }
     words = (word for name, value in options.items() for word in (f"--{name}", value))

@@ -72,7 +72,10 @@ class Supervisor:
         while not condition():
             for child in self.children:
                 if child.process.poll() is not None:
-                    raise SetupError(f"The {child.name} process could not start. Its log says why.")
+                    raise SetupError(
+                        f"The {child.name} process could not start. The reason is above or, for "
+                        "Redis, in redis.log in the data folder."
+                    )
             time.sleep(0.02)
 
     def stop(self, names: Sequence[str]) -> None:

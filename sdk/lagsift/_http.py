@@ -7,6 +7,7 @@ blocking client runs them to their end with `finish`, and needs no event loop.
 import asyncio
 import os
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from functools import wraps
@@ -96,6 +97,8 @@ class BlockingHttp(Http):
     ) -> None:
         super().__init__(url, api_key)
         self._client = httpx2.Client(transport=transport, **self._options)
+        # `Client().forecast(...)` in passing should leave no socket open.
+        weakref.finalize(self, self._client.close)
 
     async def _send(self, method: str, path: str, options: dict[str, Any]) -> httpx2.Response:
         return self._client.request(method, path, **options)
