@@ -64,7 +64,7 @@ def second():
 
 
 def third():
-    """More of the same, which had no part in any choice of design."""
+    """More of the same, which was first scored once the design was settled."""
     known, body, air = reference(), "santafe_B_heart_breath_oxygen.txt", "AirQualityUCI.csv"
     return {
         "laser_middle": known["laser"][3000:7000],

@@ -104,6 +104,11 @@ def test_a_constant_or_blank_input_is_left_out():
     assert codes(result).count("input_left_out") == 2
 
 
+def test_a_column_that_is_not_asked_for_changes_nothing():
+    values = with_gaps(autoregressive(200), slice(50, 60))
+    assert forecast({"other": noise(200), "x": values}, target="x") == forecast(values)
+
+
 def test_a_long_series_is_sampled_and_its_backtest_thinned():
     result = forecast(
         autoregressive(45_000), history=5, method="linear", holdout=11_000, levels=[*range(50, 60)]

@@ -17,6 +17,7 @@ _FAVOURED = 0.3
 _MEAN = 30.0
 _TREND = 3.0
 
+_TREND_TERMS = 10
 _CLEARLY_LIKELIER = 4.0
 _WEIGHING_ROWS = 2000
 
@@ -71,8 +72,9 @@ def _priors(
     own = [1 + place for place, term in enumerate(terms) if term.column == past.latest.column]
     if not own:
         return [levels]
+    # The drift of a wandering series may wander too, so it is read from the terms if they suffice.
+    basis = np.diag([float(not past.wanders or len(own) < _TREND_TERMS), *spreads])
     # Each term goes with the next older, as a change. The oldest goes with the newest, as a trend.
-    basis = np.diag([1.0, *spreads])
     basis[own[-1], own[-1]] = _TREND / len(own)
     basis[np.roll(own, -1), own] -= basis[own, own]
     changes = np.eye(len(basis))[own[0]], basis

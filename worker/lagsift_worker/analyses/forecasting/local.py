@@ -20,7 +20,7 @@ class Library:
     def __init__(self, past: Past, terms: Sequence[Term], lesson: Lesson) -> None:
         self.past, self.terms, self._theiler = past, terms, lesson.theiler
         # An origin on trial must not find its own future, nor lean on the times just around it.
-        self._blind = min(lesson.horizon + len(past) // 100, len(past) // 6)
+        self._blind = min(lesson.horizon + len(past) // 25, len(past) // 6)
         self.points = past.shapes(terms)
         self._low, self._high = self.points.min(), self.points.max() + 1e-9
         # The low bits of a coordinate are its row's age, so no two rows are equally far. Otherwise

@@ -41,7 +41,7 @@ class Model:
         self._units = Units(series.column(target), plan.scales[target], settings.transform)
         self._raw = transformed(series, settings.transform, plan.scales)
         self.gappy = tamed(self._raw, plan.scales, split)
-        self.wild = np.isnan(self.gappy.values[0]) & ~np.isnan(self._raw.values[0])
+        self.wild = np.isnan(self.gappy.values[0]) & ~np.isnan(self._raw.column(target))
         known = head(self.gappy, split)
         self.recipe = choose_recipe(known, settings, each)
         lesson = self._fit_plain(self._lesson(split, each), known)
