@@ -35,7 +35,7 @@ SYSTEMS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lengths", type=int, nargs="+", default=[500, 4000])
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
     columns = [f"Step {step}, {level}%" for step in (1, 10) for level in (80, 95)]
     print_row(["Series", "Fitted values", *columns], header=True)

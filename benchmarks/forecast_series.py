@@ -64,7 +64,7 @@ def second():
 
 
 def third():
-    """More of the same, which was first scored once the design was settled."""
+    """More of the same, as a check on choices that were made with the other two."""
     known, body, air = reference(), "santafe_B_heart_breath_oxygen.txt", "AirQualityUCI.csv"
     return {
         "laser_middle": known["laser"][3000:7000],

@@ -97,9 +97,8 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
         if blank := self._end - 1 - origin:
             when = "" if (time := self._time(origin)) is None else f" ({time})"
             notes["starts_early"] = (
-                f"The last {blank} of the steps have no value, so the forecast starts from the "
-                f"last that has, at index {origin}{when}. To reach past the end, set `horizon` "
-                f"above {blank}."
+                f"The last value is at index {origin}{when}, so the forecast starts there. The "
+                f"blank steps after it ({blank:,}) count towards `horizon`."
             )
         if lacking := [
             term
