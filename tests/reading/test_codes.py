@@ -4,6 +4,7 @@ import pytest
 from tests.reading.checks import columns, notes, npy, read, refusal, table
 
 NOISE = np.random.default_rng(0).normal(size=200).round(2)
+HEAVY = np.rint(30 * np.random.default_rng(0).pareto(1.5, 500)).clip(max=3000)
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,9 @@ NOISE = np.random.default_rng(0).normal(size=200).round(2)
         (NOISE, [9.96921e36]),
         (NOISE.astype(np.float32), np.float32([-99.99])),
         (np.abs(NOISE) * 900, [-99]),
+        (HEAVY, [9999, 9999]),
+        (HEAVY, [-9999]),
+        (HEAVY, [999999]),
         (np.abs(NOISE) * 9, [-1, -1, -1]),
     ],
 )
@@ -33,6 +37,8 @@ def test_codes_outside_the_rest_are_gaps(values, codes):
         np.append(NOISE * 100, -200),
         np.append(np.abs(NOISE) * 300, 999),
         np.append(NOISE, 1e12),
+        np.append(HEAVY, 9999),
+        np.append(HEAVY * np.resize([-0.01, 0.01], 500), -99),
         (NOISE > 0) * 999.0,
         np.where(NOISE > 0, 32767.0, -32767.0),
     ],

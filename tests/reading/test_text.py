@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.reading.checks import axis, columns, info, notes, read, refusal
@@ -84,6 +86,91 @@ def test_a_file_saved_another_way_gives_the_same_series(body):
 )
 def test_layouts(body, expected):
     assert columns(read(body)) == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a,b\n5,2\n\n4,1\n7,3\n",
+        "\n\na,b\r\n\r\n5,2\r\n  \r\n4,1\r\n7,3\r\n\r\n",
+        "a,b\n\n5,2\n\n4,1\n\n\n7,3\n\n",
+        '"a\n",b\n5,2\n\n4,1\n7,3',
+        "a b\n5 2\n4 1\n\n\n7 3\n",
+        "a,b\n-,-\n5,2\n4,1\n7,3\n",
+        "a\t\tb\n5\t2\n4\t\t\t1\n\t7\t3\n",
+        "a\tb\r\n5\t\t2\r\n4\t\t1\r\n7\t\t3\r\n",
+        "a b\n5* 2\n4 1#\n7 3 Provisional\n",
+        "a\tb\n5 p\t2 \n4 \t1 be\n7 \t3 \n",
+        "a\tb\n5\t2\n4\t1\n7\t3\n".encode("utf-16-le"),
+        "a\tb\n5\t2\n4\t1\n7\t3\n".encode("utf-16-be"),
+    ],
+)
+def test_a_table_without_times_typed_another_way(body):
+    assert columns(read(body)) == {"a": [5, 4, 7], "b": [2, 1, 3]}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("a,b\n5,2\n\n,\n\n4,1\n", {"a": [5, None, 4], "b": [2, None, 1]}),
+        ("a,b\n-,-\n5,-\n4,1\n", {"a": [None, 5, 4], "b": [None, None, 1]}),
+        ("a\tb\tc\n5\t\t2\n\t4\t1\n", {"a": [5, None], "b": [None, 4], "c": [2, 1]}),
+        ("Net sales\n\n5\n\n\n\n4\n\n7\n\n", {"Net sales": [5, None, 4, 7]}),
+        ("v\n5\n\n4\n\n\n7\n", {"v": [5, None, 4, None, None, 7]}),
+    ],
+)
+def test_blank_cells_stay_gaps(body, expected):
+    assert columns(read(body)) == expected
+
+
+def test_settings_beside_the_units_do_not_make_a_step():
+    assert columns(read("a,b,gain\nkg,m,0.001\n" + "5,2,\n" * 20))["a"] == [5] * 20
+
+
+def test_empty_lines_are_gaps_on_request():
+    assert columns(read("a,b\n5,2\n\n4,1\n", blank_rows="gap"))["a"] == [5, None, 4]
+
+
+def test_a_short_row_among_aligning_tabs_is_refused():
+    refusal("uneven_rows", "a\tb\tc\n5\t\t2\t1\n4\t\t3\n7\t1\t\t\t2\n6\t1\t2\n")
+
+
+@pytest.mark.parametrize(
+    ("above", "name"),
+    [
+        ("Readings:", "x"),
+        ('Sales report\n""', "x"),
+        ("Plant 4\nSaved on 2024-03-01", "x"),
+        ("Water drawn from the west well each day", "x"),
+        ("Sales report\nsales", "sales"),
+        ("Net sales (in thousands of euros a day)", "Net sales (in thousands of euros a day)"),
+    ],
+)
+def test_a_title_over_a_lone_column_is_not_its_name(above, name):
+    assert columns(read(f"{above}\n5\n4\n7\n")) == {name: [5, 4, 7]}
+
+
+def test_a_header_of_numbers():
+    noise = np.random.default_rng(0).normal(size=(40, 3))
+    for names in [0, 1, 2], [400, 500, 600]:
+        body = pd.DataFrame(noise, columns=names).to_csv(index=False)
+        assert columns(read(body)) == dict(zip(map(str, names), noise.T.tolist(), strict=True))
+    for values in noise[:, :1], noise[:, :2], (noise[:, 0] + 50).astype(int), (noise > 0) * 2:
+        body = pd.DataFrame(values).to_csv(index=False)
+        assert "`header`" in refusal("ambiguous_header", body)
+        assert read(body, header=True).values.T.ravel().tolist() == values.ravel().tolist()
+
+
+@pytest.mark.parametrize("values", [np.sin(np.arange(60) / 7), np.arange(60) ** 2 % 7])
+def test_data_may_start_at_zero(values):
+    assert read("\n".join(f"{value:g}" for value in values)).values[0] == pytest.approx(
+        values, 1e-5
+    )
+
+
+def test_a_date_of_last_update_is_not_the_time():
+    series = read("updated,period,v\n12/03/24,2001,5\n12/03/24,2002,4\n12/03/24,2003,7\n")
+    assert (columns(series), axis(series)) == ({"v": [5, 4, 7]}, (2001, 1, "number"))
 
 
 @pytest.mark.parametrize(

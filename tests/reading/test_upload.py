@@ -66,6 +66,20 @@ def test_rows_dropped_from_a_frame_are_gaps():
     assert columns(read(encode(frame))) == {"a": [1, 2, None, 4, 5]}
 
 
+def test_sorting_a_frame_is_not_undone_by_its_row_numbers():
+    frame = pd.DataFrame({"v": [5, 3, 4, 9]})
+    for data in frame[::-1], frame.sort_values("v"):
+        for body in encode(data), encode(data["v"]), data.to_csv():
+            assert columns(read(body)) == {"v": data["v"].tolist()}
+    assert columns(read(encode(pd.Series([5, 3, 4], [2021, 2020, 2019])))) == {"x": [4, 3, 5]}
+
+
+@pytest.mark.parametrize("name", ["count", "day", "time", "level", "min"])
+def test_values_keep_their_role_whatever_their_name(name):
+    values = np.random.default_rng(0).poisson(4, 60).tolist()
+    assert columns(read(encode({name: values, "v": values}))) == {name: values, "v": values}
+
+
 def test_an_index_of_runs_and_steps():
     index = pd.MultiIndex.from_product([[7, 9], [0, 1, 2]])
     assert groups(read(encode(pd.Series(range(6), index)))) == {"7": 3, "9": 3}

@@ -78,7 +78,7 @@ class ReadOptions(Request):
     header: bool | None = None
     """Whether the first row, after `skip_rows`, holds the column names."""
     blank_rows: Literal["gap", "skip"] | None = None
-    """What an empty row means in a table without times. By default, a gap."""
+    """What an empty row means in a table without times. By default, blank cells are a gap."""
     wide: bool | None = None
     """Whether time runs along the rows, as with a row for each year and a column for each month."""
 

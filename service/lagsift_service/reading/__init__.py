@@ -19,14 +19,12 @@ from lagsift_service.reading.wide import stacked
 from lagsift_service.reading.workbook import read_workbook
 
 _JSON = re.compile(rb'\s*(?:(?://|```).*\s*)?(\{|\[\s*(?:[-\d\[\]{"]|null|NaN))')
-_MARKUP = re.compile(rb"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
 _UNSUPPORTED = {
-    b"\x1f\x8b": "compressed with gzip",
-    b"\xfd7zXZ": "compressed with xz",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook",
-    b"\x89HDF": "HDF5 or NetCDF",
-    b"%PDF": "a PDF",
+    rb"\x1f\x8b|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed",
+    rb"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook",
+    rb"\x89HDF": "HDF5 or NetCDF",
+    rb"%PDF": "a PDF",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)": "a web page or XML",
 }
 
 
@@ -52,19 +50,12 @@ def _columns(body: bytes, reading: Reading) -> list[Column]:
     if body.startswith(b"PK\x03\x04"):
         return stacked(read_workbook(body, reading), reading)
     for signature, what in _UNSUPPORTED.items():
-        if body.startswith(signature):
-            raise _unsupported(what)
+        if re.match(signature, body):
+            remedy = "Send the table as plain text, JSON, .npy, .xlsx or Parquet."
+            raise Refusal("unreadable", f"The file is {what}. {remedy}")
     text = decode(body, reading)
-    if _MARKUP.match(text):
-        raise _unsupported("a web page or XML")
     if not text or text.isspace():
         raise Refusal("no_values", "The body is empty. Send the file itself as the request body.")
     if _JSON.match(text):
         return typed(read_json(text), reading)
     return stacked(read_text(text, reading), reading)
-
-
-def _unsupported(what: str) -> Refusal:
-    return Refusal(
-        "unreadable", f"The file is {what}. Send the table as text, JSON, .npy, .xlsx or Parquet."
-    )

@@ -68,21 +68,17 @@ def inline_columns(inline: InlineSeries) -> list[Column]:
 def read_npy(body: bytes) -> list[Column]:
     with parsing(".npy file", "Save an array of numbers with numpy.save."):
         array = _load(body)
-        if not array.dtype.names:
-            table = array.reshape(len(array), math.prod(array.shape[1:])).T
-            names = column_names([""] * len(table))
-            return [
-                Column(name, *_from_numpy(cells), "value" if array.dtype.kind in "biuf" else None)
-                for name, cells in zip(names, table, strict=True)
-            ]
         fields: Mapping[str, Any] = array.dtype.fields or {}
-        # The SDK gives a field the title `value:NAME` or `index:NAME`.
-        roles = [str(fields[key][-1]).partition(":")[0] for key in array.dtype.names]
+        if keys := array.dtype.names:
+            # The SDK gives a field the title `value:NAME` or `index:NAME`.
+            titled = [(array[key], str(fields[key][-1]).partition(":")[0]) for key in keys]
+        else:
+            table = array.reshape(len(array), math.prod(array.shape[1:])).T
+            titled = [(cells, "value" if array.dtype.kind in "biuf" else "") for cells in table]
+        names = column_names(keys or [""] * len(titled))
         return [
-            Column(name, *_from_numpy(array[key]), role if role in ("value", "index") else None)
-            for name, key, role in zip(
-                column_names(array.dtype.names), array.dtype.names, roles, strict=True
-            )
+            Column(name, *_from_numpy(cells), role if role in ("value", "index") else None)
+            for name, (cells, role) in zip(names, titled, strict=True)
         ]
 
 
@@ -150,14 +146,11 @@ def _read_flat(body: bytes, names: list[str]) -> pa.Table:
             require_expanded_size(size := size + batch.nbytes)
             batches.append(batch)
         return pa.Table.from_batches(batches)
-    require_expanded_size(sum(_text_size(chunk) for cells in table for chunk in cells.chunks))
+    coded = [part for cells in table if pa.types.is_dictionary(cells.type) for part in cells.chunks]
+    texts = [part for part in coded if not pa.types.is_primitive(part.type.value_type)]
+    sizes = (pc.sum(pc.binary_length(part.dictionary).take(part.indices)) for part in texts)
+    require_expanded_size(sum(size.as_py() or 0 for size in sizes))
     return table
-
-
-def _text_size(chunk: pa.Array) -> int:
-    if not pa.types.is_dictionary(chunk.type) or pa.types.is_primitive(chunk.type.value_type):
-        return 0
-    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
 
 
 def _from_arrow(cells: pa.ChunkedArray) -> tuple[Kind, Any]:

@@ -21,7 +21,6 @@ _MAX_MAGNITUDE = 1e150
 
 
 def assemble(columns: list[Column], reading: Reading) -> Series:
-    options = reading.options
     times = find_times(columns, reading)
     roles: dict[str, Role] = {column.name: "time" for column in (times.columns if times else [])}
     others = [column for column in columns if column.name not in roles]
@@ -33,18 +32,20 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
     values = np.array([column.cells for column in measured])
     blank_codes(names, values, reading)
     _require_finite(names, values)
-    if options.resample and (not times or options.row_order):
+    by_time = times and not reading.options.row_order
+    if reading.options.resample and not by_time:
         raise Refusal(
             "invalid_option", "`resample` needs times. Name them in `time`, without `row_order`."
         )
     timeline = None
-    if times and values.size and not options.row_order:
+    if times and by_time and values.size:
         values, bounds, labels, timeline = _by_time(values, times, groups, reading)
     else:
-        values, bounds, labels = _by_row(values, groups)
+        rows, bounds, labels = _grouped(np.ones(values.shape[1], np.bool_), groups)
+        values = values[:, rows]
     return Series(
         tuple(names),
-        values,
+        np.ascontiguousarray(values),
         bounds,
         tuple(labels),
         timeline,
@@ -87,19 +88,11 @@ def _require_finite(names: list[str], values: Floats) -> None:
         raise Refusal("huge_value", f"{where}, past the limit of 1e150. Use larger units.")
 
 
-def _by_row(values: Floats, groups: Groups | None) -> tuple[Floats, Ints, list[str]]:
-    rows, bounds, labels = _grouped(np.ones(values.shape[1], np.bool_), groups)
-    return np.ascontiguousarray(values[:, rows]), bounds, labels
-
-
 def _grouped(kept: Bools, groups: Groups | None) -> tuple[Ints | slice, Ints, list[str]]:
     """The kept rows in order of group, where each group starts among them, and its label."""
     if not groups:
-        return (
-            slice(None) if kept.all() else np.flatnonzero(kept),
-            np.array([0, np.count_nonzero(kept)]),
-            [],
-        )
+        bounds = np.array([0, np.count_nonzero(kept)])
+        return slice(None) if kept.all() else np.flatnonzero(kept), bounds, []
     rows = np.flatnonzero(kept & (groups.numbers >= 0))
     rows = rows[np.argsort(groups.numbers[rows], kind="stable")]
     numbers = groups.numbers[rows]
@@ -134,7 +127,9 @@ def _by_time(
         steps += np.repeat(group_bounds[:-1], np.diff(bounds))
     values, steps = _merged(values, steps, stamps, reading)
     if absent := group_bounds[-1] - steps.size:
-        first = timeline.time_at(*_first_absent(steps, group_bounds))
+        step = int(np.argmax(steps != np.arange(steps.size)))
+        group = int(np.searchsorted(group_bounds, step, side="right")) - 1
+        first = timeline.time_at(group, step - int(group_bounds[group]))
         reading.note(
             "absent_times",
             f"Times without a row are gaps: {absent:,} of {group_bounds[-1]:,}, the first being "
@@ -142,13 +137,7 @@ def _by_time(
         )
         present, values = values, np.full((len(values), group_bounds[-1]), np.nan)
         values[:, steps] = present
-    return np.ascontiguousarray(values), group_bounds, labels, replace(timeline, utc=times.utc)
-
-
-def _first_absent(steps: Ints, group_bounds: Ints) -> tuple[int, int]:
-    step = int(np.argmax(steps != np.arange(steps.size)))
-    group = int(np.searchsorted(group_bounds, step, side="right")) - 1
-    return group, step - int(group_bounds[group])
+    return values, group_bounds, labels, replace(timeline, utc=times.utc)
 
 
 def _timed(values: Floats, times: Times, wanted: Bools, reading: Reading) -> Bools:

@@ -31,23 +31,17 @@ def blank_codes(names: list[str], values: Floats, reading: Reading) -> None:
     if not values.size:
         return
     ends = zip(np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1), strict=True)
-    suspects = {
-        place: _outlying(values[place])
-        for place, (low, high) in enumerate(ends)
-        if low in _CODES or high in _CODES
-    }
+    places = [place for place, pair in enumerate(ends) if _CODES.intersection(pair)]
+    suspects = {place: _outlying(names[place], values[place], reading) for place in places}
     # A code that is plain in one column holds wherever it lies outside the other values.
     for code in sorted({code for found in suspects.values() for code in found if found[code]}):
         places = [place for place, found in suspects.items() if code in found]
-        count = 0
-        for place in places:
-            coded = values[place] == code
-            values[place, coded] = np.nan
-            count += int(coded.sum())
+        coded = values[places] == code
+        values[places] = np.where(coded, np.nan, values[places])
         reading.note(
             "missing_code",
             f"{code:.7g} is taken to mean a missing value in {listed([names[n] for n in places])} "
-            f"({count:,} in all). To keep it as a value, upload with `missing=none`.",
+            f"({coded.sum():,} in all). To keep it as a value, upload with `missing=none`.",
         )
 
 
@@ -65,7 +59,7 @@ def _stated(option: str) -> list[float]:
     return list(_in_both_precisions(codes))
 
 
-def _outlying(column: Floats) -> dict[float, bool]:
+def _outlying(name: str, column: Floats, reading: Reading) -> dict[float, bool]:
     """Each code that lies outside the column's other values, and whether it is plainly a code."""
     levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     strong = np.isin(levels, list(_CODES - _WEAK))
@@ -77,11 +71,26 @@ def _outlying(column: Floats) -> dict[float, bool]:
             found[code] = code < 0 and code not in _WEAK and levels[-1] < 0
         elif not rest[0] < code < rest[-1]:
             distance = max(rest[0] - code, code - rest[-1])
-            far = distance > rest[-1] - rest[0] and rest.size >= (
-                5 if code in _WEAK else 1 + (code > 0)
-            )
+            far = distance > np.ptp(rest) and rest.size >= (5 if code in _WEAK else 1 + (code > 0))
+            if far and counts[place] == 1 and _is_in_tail(code, rest, counts[others]):
+                far = False
+                reading.note(
+                    "extreme_value",
+                    f"One {code:.7g} in {name!r} is within reach of the column's heavy tail. If it "
+                    f"stands for a missing value, upload with `missing={code:.7g}`.",
+                )
             found[code] = far or _is_lone_negative(code, counts[place], rest, counts[others])
     return found
+
+
+def _is_in_tail(code: float, rest: Floats, counts: Ints) -> bool:
+    """Could a tail as heavy as this column's reach so far? Hill's estimator gives its weight."""
+    values = np.repeat(rest, counts)
+    middle = np.median(values)
+    tail = np.sort((values - middle) / (code - middle))[-min(values.size // 10, 30) - 1 :]
+    if values.size < 100 or tail[0] <= 0:
+        return False
+    return bool(-np.log(tail[-1]) < 5 * np.log(tail[1:] / tail[0]).mean())
 
 
 def _is_lone_negative(code: float, count: int, rest: Floats, counts: Ints) -> bool:

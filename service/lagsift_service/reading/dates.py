@@ -145,17 +145,16 @@ def _days(dates: list[str], name: str, reading: Reading) -> Moments:
     days = np.full(len(dates), NO_MOMENT)
     for shape, rows in by_shape.items():
         places, *fields = np.array(rows).T
-        readings = {order: _in_order(order, shape, fields) for order in _ORDERS[shape].split()}
+        readings = {}
+        for order in _ORDERS[shape].split():
+            parts = {_PARTS[letter]: field for letter, field in zip(order, fields, strict=True)}
+            years = parts["year"] if "Y" in shape else full_years(parts["year"])
+            readings[order] = from_parts(parts | {"year": years})
         example = f"{dates[places[0]]!r} in column {name!r}"
         if shape in ("bn", "nb"):
             _require_year(fields[shape.index("n")], fields[shape.index("b")], example)
         days[places] = _choose(readings, example, "." in dates[places[0]], reading)
     return days
-
-
-def _in_order(order: str, shape: str, fields: list[Floats]) -> Moments:
-    parts = {_PARTS[letter]: field for letter, field in zip(order, fields, strict=True)}
-    return from_parts(parts if "Y" in shape else parts | {"year": full_years(parts["year"])})
 
 
 def _require_year(numbers: Floats, months: Floats, example: str) -> None:
@@ -185,7 +184,8 @@ def _choose(readings: dict[str, Moments], example: str, dotted: bool, reading: R
     if all(np.array_equal(days, other, equal_nan=True) for other in valid.values()):
         return days
     # A wrong order breaks an even run of dates into clumps, or shuffles it.
-    roughness = {order: _roughness(days[readable]) for order, days in valid.items()}
+    gaps = {order: np.diff(np.unique(days[readable])) for order, days in valid.items()}
+    roughness = {order: own.mean() / own.min() if own.size else 1 for order, own in gaps.items()}
     even = [order for order in valid if roughness[order] < 2 * min(roughness.values())]
     if "ymd" in even and len(even) > 1:
         even.remove("ymd")
@@ -201,8 +201,3 @@ def _choose(readings: dict[str, Moments], example: str, dotted: bool, reading: R
         "See `dayfirst` and `date_format`.",
     )
     return valid[even[0]]
-
-
-def _roughness(days: Moments) -> float:
-    gaps = np.diff(np.unique(days)).astype(np.float64)
-    return float(gaps.mean() / gaps.min()) if gaps.size else 1.0

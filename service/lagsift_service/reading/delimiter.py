@@ -27,26 +27,32 @@ def has_data(cells: list[str]) -> bool:
     return any(map(is_datum, cells[:20]))
 
 
-def find_delimiter(lines: list[str], options: ReadOptions) -> tuple[str, int]:
-    """The delimiter, and the usual number of cells in a row, from a sample of lines."""
+def find_delimiter(lines: list[str], options: ReadOptions) -> str:
     if options.delimiter:
-        delimiter = DELIMITERS[options.delimiter]
-    else:
-        present = [mark for mark in DELIMITERS.values() if any(mark in line for line in lines)]
-        delimiter = max([*present, UNDELIMITED], key=lambda mark: _merit(lines, mark))
-        if delimiter in ", " and _is_one_column(lines, delimiter, options):
-            delimiter = UNDELIMITED
-    return delimiter, _width([split(line, delimiter) for line in lines])
+        return DELIMITERS[options.delimiter]
+    present = [mark for mark in DELIMITERS.values() if any(mark in line for line in lines)]
+    best = max([*present, UNDELIMITED], key=lambda mark: _merit(lines, mark))
+    return UNDELIMITED if best in ", " and _is_one_column(lines, best, options) else best
 
 
-def _width(rows: list[list[str]]) -> int:
+def is_aligned(lines: list[str]) -> bool:
+    """Do runs of tabs only line the columns up? Then full rows end in different places."""
+    rows = [split(line, "\t") for line in lines]
+    rows = rows[next((max(n - 1, 0) for n, row in enumerate(rows) if has_data(row)), 0) :]
+    filled = [[place for place, cell in enumerate(row) if cell] for row in rows]
+    most = max(map(len, filled), default=0)
+    full = [(len(row), at[-1:]) for row, at in zip(rows, filled, strict=True) if len(at) == most]
+    return any(length != full[0][0] and last != full[0][1] for length, last in full)
+
+
+def usual_width(rows: list[list[str]]) -> int:
     return mode([len(row) for row in reversed(rows) if has_data(row)] or [1])
 
 
 def _merit(lines: list[str], delimiter: str) -> tuple[bool, float, bool]:
     """Does a header fit? What share of the digits fall in numbers and dates? Does it split?"""
     rows = [split(line, delimiter) for line in lines]
-    width = _width(rows)
+    width = usual_width(rows)
     headed = delimiter != " " and any(
         len(above) == len(row) == width > 1 and not has_data(above) and has_data(row)
         for above, row in pairwise(rows)
@@ -70,7 +76,7 @@ def _is_one_column(lines: list[str], delimiter: str, options: ReadOptions) -> bo
         return False
     above = cells[: cells.index(data[0])]
     names = len(split(above[-1], delimiter)) if above else 0
-    if names == _width(rows):
+    if names == usual_width(rows):
         return False
     leading_zero = any(re.match(r"0\d", cell) for row in rows for cell in row[1:])
     if leading_zero or len(set(map(len, rows))) > 1 or (options.decimal and delimiter == ","):

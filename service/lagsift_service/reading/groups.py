@@ -8,16 +8,10 @@ import pandas as pd
 from lagsift_core.arrays import Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.order import Stamps, repeats
-from lagsift_service.reading.table import (
-    MAX_GROUPS,
-    Column,
-    Reading,
-    chosen,
-    listed,
-    named,
-    too_large,
-)
+from lagsift_service.reading.table import Column, Reading, chosen, listed, named, too_large
 from lagsift_service.reading.words import TIME_MEANINGS, meaning
+
+_MAX_GROUPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,9 +40,9 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
         return None
     numbers = _numbered(keys)
     present, firsts = np.unique(numbers, return_index=True)
-    if (count := int(present[-1]) + 1) > MAX_GROUPS:
+    if (count := int(present[-1]) + 1) > _MAX_GROUPS:
         remedy = "Send fewer groups, or choose another column in `group`."
-        raise too_large(f"By {named(keys)} there are", count, MAX_GROUPS, "groups", remedy)
+        raise too_large(f"By {named(keys)} there are", count, _MAX_GROUPS, "groups", remedy)
     labels = [" / ".join(_label(key, row) for key in keys) for row in firsts[present >= 0]]
     _require_labels(keys, numbers, columns)
     if not options.only_groups:
@@ -92,7 +86,11 @@ def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
     # The fewest columns that leave each group with distinct times.
     labels = [*declared, *possible]
     choices = [*([column] for column in labels), declared, labels]
-    return next((keys for keys in choices if keys and _separate(stamps, keys)), declared)
+    for keys in filter(None, choices):
+        pairs = _numbered([Column("time", "number", stamps), *keys])
+        if not repeats(pairs[pairs >= 0]):
+            return keys
+    return declared
 
 
 def _labelling(column: Column) -> Ints | None:
@@ -107,20 +105,11 @@ def _labelling(column: Column) -> Ints | None:
 
 
 def _numbered(keys: list[Column]) -> Ints:
-    numbers = np.zeros(len(keys[0].cells), np.int64)
-    for key in keys:
-        cells = key.cells
-        if not isinstance(cells, np.ndarray):
-            cells = cells.to_pandas().replace("", None)
-        own, labels = pd.factorize(cells)
-        joint = np.where((own < 0) | (numbers < 0), np.nan, numbers * len(labels) + own)
-        numbers = pd.factorize(joint)[0]
-    return numbers
-
-
-def _separate(stamps: Stamps, keys: list[Column]) -> bool:
-    pairs = _numbered([Column("time", "number", stamps), *keys])
-    return not repeats(pairs[pairs >= 0])
+    """Each row's place among the distinct labels, or -1 if one of its labels is blank."""
+    cells = [key.cells for key in keys]
+    labels = [c if isinstance(c, np.ndarray) else c.to_pandas().replace("", None) for c in cells]
+    numbers = pd.Series(0, range(len(cells[0]))).groupby(labels, sort=False).ngroup()
+    return np.asarray(numbers.fillna(-1), np.int64)
 
 
 def _label(key: Column, row: int) -> str:

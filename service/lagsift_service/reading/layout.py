@@ -1,10 +1,11 @@
 """Finds the table in a grid of cells: its header, and its data between titles and footers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -32,6 +33,9 @@ _UNIT = re.compile(
 _SUMMARY = re.compile(
     r"(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?", re.IGNORECASE
 )
+_TITLE = re.compile(r":( |$)|\d[-./]\d\d?[-./]\d|^(\w+[^\w(\[]+){5}|\b(report|export(ed)?)$", re.I)
+"""Over a lone column, what is worded like this is not its name."""
+_DASHES = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
 
 Row = list[str]
 
@@ -65,18 +69,20 @@ class _Grid:
 
 
 def read_grid(
-    columns: list[Text], reading: Reading, remarks: Sequence[Row] = (), commas_likely: bool = False
+    columns: list[Text],
+    reading: Reading,
+    remarks: Sequence[Row] = (),
+    commas_likely: bool = False,
+    empty_lines: Callable[[], Bools] | None = None,
 ) -> list[Column]:
-    """`remarks` are lines from above the table, such as comments. One may be its header."""
+    """One of the `remarks` above the table may be its header. `empty_lines` are not steps."""
     columns = _upright(columns, reading)
-    filled = _filled(columns)
+    filled = np.array([np.asarray(pc.binary_length(cells)) > 0 for cells in columns])
     occupied = np.asarray(filled.any(axis=0))
     places = np.flatnonzero(occupied)
     kinds = [_kind_amid(cells, places) for cells in columns]
-    measured: dict[int, Kind | None] = {
-        place: kind for place, kind in enumerate(kinds) if kind not in (None, "text")
-    }
-    grid = _Grid(columns, measured or dict(enumerate(kinds)))
+    measured = [place for place, kind in enumerate(kinds) if kind not in (None, "text")]
+    grid = _Grid(columns, {place: kinds[place] for place in measured or range(len(kinds))})
     head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
     start, header = _top(grid, head, reading)
     end = max(_bottom(grid, tail), start)
@@ -85,15 +91,15 @@ def read_grid(
     if passed:
         lines = listed([" ".join(filter(None, row)) for row in passed], most=3)
         reading.note("rows_skipped", f"Passed over as not data: {lines}. See `skip_rows`.")
-    used = [
-        place
-        for place in range(len(columns))
-        if filled[place, start:end].any() or (header and header[place])
-    ]
+    used = [n for n, cells in enumerate(filled) if cells[start:end].any() or any(header[n : n + 1])]
     if not header and reading.options.header is not False and len(used) > 1:
         fitting = [row for row in remarks if len(row) == len(columns) and grid.has_names(row)]
         header = max(fitting, key=_merit_as_names, default=[])
-    rows = _data_rows(occupied[start:end], "date" in kinds, reading)
+    rows = None
+    if not occupied[start:end].all():
+        # Counted from the end, since a name in the header may take up several lines.
+        spacers = empty_lines()[-occupied.size :][start:end] if empty_lines else np.False_
+        rows = _steps(occupied[start:end], spacers, "date" in kinds, reading)
     # Empty columns at the edges are margins, and take no part in the numbering.
     span = range(used[0], used[-1] + 1) if used else range(0)
     given = {place: " ".join(header[place].split()) if header else "" for place in span}
@@ -117,10 +123,6 @@ def _kind_amid(cells: Text, places: Ints) -> Kind | None:
     quarter = len(places) // 4
     kind = column_kind(cells.take(places[quarter : len(places) - quarter]))
     return kind if kind not in (None, "text") else column_kind(cells.take(places[3 * quarter :]))
-
-
-def _filled(columns: list[Text]) -> Bools:
-    return np.array([np.asarray(pc.binary_length(cells)) > 0 for cells in columns])
 
 
 def _upright(columns: list[Text], reading: Reading) -> list[Text]:
@@ -149,9 +151,8 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
         return 0, []
     first = min(head)
     data = [place for place, row in head.items() if grid.is_data(row)]
-    if reading.options.header or (
-        reading.options.header is None and data[:1] == [first] and _is_numbering(head[first])
-    ):
+    option = reading.options.header
+    if option or (option is None and data[:1] == [first] and _is_numbered(list(head.values()))):
         return next((place for place in data if place > first), first + 1), head[first]
     if not data:
         raise Refusal(
@@ -163,7 +164,7 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     # A few numbers may stand above the table, as a station's position does.
     above = max((n for n in headers if n < data[:4][-1] and grid.has_names(head[n])), default=-1)
     start = next(place for place in data if place > above)
-    if reading.options.header is False:
+    if option is False:
         return start, []
     since = max((place for place in data if place < start), default=-1)
     candidates = [place for place in headers if since < place < start][-4:]
@@ -171,19 +172,46 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     candidates = [n for n in candidates if all(m in head for m in range(n, candidates[-1]))]
     if not candidates:
         return start, []
-    if len(grid.columns) == 1 and start - 1 not in head and " " in head[candidates[-1]][0]:
-        return start, []  # Over a lone column, words that stand apart are a title.
     names = max(reversed(candidates), key=lambda place: _merit_as_names(head[place]))
     # Under the names, a row with any number is data, though it starts with a word.
-    while start - 1 > names and "number" in map(cell_kind, head.get(start - 1, [])):
+    numbered = {n for n in head if any(cell_kind(head[n][m]) == "number" for m in grid.measured)}
+    while start - 1 > names and start - 1 in numbered:
         start -= 1
+    # Dashes alone stand for no units, unless the table also writes them for its gaps.
+    dashed = [place for place in data if place >= start and _DASHES.intersection(head[place])]
+    if dashed == [start] and not any(map(cell_kind, head[start])):
+        start = next((place for place in data if place > start), start)
+    apart = start - 1 not in head and start + 1 in head and " " in head[names][0]
+    if len(grid.columns) == 1 and (apart or _TITLE.search(head[names][0])):
+        return next((n for n in data if n >= start and is_datum(head[n][0])), start), []
     return start, head[names]
 
 
-def _is_numbering(row: Row) -> bool:
-    """The header 0, 1, 2 that pandas writes for unnamed columns."""
-    names = row[1:] if not row[0] else row
-    return names == list(map(str, range(len(names)))) and (len(names) > 2 or not row[0])
+def _is_numbered(rows: list[Row]) -> bool:
+    """Is a first row of whole numbers a header, such as the 0, 1, 2 that pandas writes?"""
+    first, *rest = rows
+    names = first if first[0] else first[1:]
+    if not all(re.fullmatch("[0-9]{1,9}", name) for name in names):
+        return False
+    counting = names == list(map(str, range(len(names))))
+    if not first[0] or len(rest) < 5:
+        return counting and (len(names) > 2 or not first[0])
+    steps = set(np.diff(list(map(int, names))))
+    if not counting and not (len(names) > 2 and len(steps) == 1 and min(steps) > 0):
+        return False
+    table = pd.DataFrame(rows).replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce")
+    bends, spread = table.diff().diff().abs(), table[1:].max() - table[1:].min()
+    if ((bends.iloc[2] <= 3 * bends[3:].max() + 1e-9) & (bends[3:].max() < 0.05 * spread)).any():
+        return False  # A smooth curve starts there.
+    far = ((table.iloc[0] - table[1:].median()).abs() > spread).all()
+    unlike = far or not any(cell.lstrip("-").isdigit() for row in rest for cell in row)
+    if unlike == (len(names) > 2) or not counting:
+        return bool(unlike)
+    raise Refusal(
+        "ambiguous_header",
+        f"The first row, {listed(first, most=5)}, may be data or the numbers that pandas writes "
+        "over unnamed columns. Set `header` to true or false.",
+    )
 
 
 def _merit_as_names(row: Row) -> tuple[int, bool, int]:
@@ -217,15 +245,16 @@ def _require_one_table(grid: _Grid, occupied: Bools, start: int, header: Row) ->
             )
 
 
-def _data_rows(filled: Bools, dated: bool, reading: Reading) -> Bools | None:
-    """The rows to keep, if not all. A blank row after every row is only double spacing."""
-    option = reading.options.blank_rows
-    if filled.all() or option:
-        return filled if option == "skip" else None
-    spaced = filled.size > 4 and not (filled[1:] & filled[:-1]).any()
+def _steps(filled: Bools, spacers: Bools | np.bool_, dated: bool, reading: Reading) -> Bools:
+    """The rows that are steps. Blank rows after every row are only double or triple spacing."""
+    if option := reading.options.blank_rows:
+        return filled | (option == "gap")
+    kept = filled | ~spacers
+    stride = np.gcd.reduce(np.flatnonzero(filled[kept]))
+    if stride in (2, 3) and filled.sum() > 2:
+        kept &= (np.cumsum(kept) - 1) % stride == 0
+    counts = {"passed over": np.sum(~kept), "gaps, unless there is a time": np.sum(kept & ~filled)}
+    fates = " and ".join(f"{count:,} are {fate}" for fate, count in counts.items() if count)
     if not dated:
-        fate = "ignored as double spacing" if spaced else "gaps, unless there is a time column"
-        reading.note(
-            "blank_rows", f"Empty rows ({np.sum(~filled):,}) are {fate}. See `blank_rows`."
-        )
-    return filled if spaced else None
+        reading.note("blank_rows", f"Of the empty rows, {fates}. See `blank_rows`.")
+    return kept

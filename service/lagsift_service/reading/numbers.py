@@ -12,7 +12,7 @@ from lagsift_core.errors import Refusal
 from lagsift_service.reading.table import Reading, Text, listed
 
 _MISSING = (
-    "na n/a n.a. nan -nan null none nil missing <na> nat - -- --- . .. ... ? * \\n "
+    "na n/a n.a. nan -nan null none nil missing <na> nat - -- --- . .. ... : ? * \\n "
     "#n/a #nv #div/0! #value! #ref! #num! #name? #null!"
 )
 MISSING = {case(word) for word in _MISSING.split() for case in (str.lower, str.upper, str.title)}
@@ -25,8 +25,8 @@ _TIDYING = [
     *((chr(ord(letter) + 0xFEE0), letter) for letter in "0123456789.,+-"),  # Full-width forms.
     ("^[\N{MINUS SIGN}\N{EN DASH}]", "-"),
     (f"^'|[{_SPACE}]?{_SYMBOL}[{_SPACE}]?", ""),
-    (f"(\\d)[{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}](\\d\\d\\d)", "\\1\\2"),
-    (f"(\\d)[{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}](\\d\\d\\d)", "\\1\\2"),
+    (r"(\d)(?:[*#]+| [bdeprsu]{1,3})$", r"\1"),  # Flags, as for an estimated or provisional value.
+    *[(f"(\\d)[{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}](\\d\\d\\d)", "\\1\\2")] * 2,
     (r"^\(([\d.,]+)\)$", r"-\1"),
     (r"^([\d.,]+)-$", r"-\1"),
     (r"(\d)[dD]([-+]\d+)$", r"\1e\2"),
@@ -45,9 +45,7 @@ _EITHER_WAY = r"^[-+]?[1-9]\d?\d?[.,]\d\d\d$"
 
 
 def is_number(cell: str) -> bool:
-    if _ANY_NUMBER.match(cell):
-        return True
-    for pattern, replacement in _TIDYING:
+    for pattern, replacement in [] if _ANY_NUMBER.match(cell) else _TIDYING:
         cell = re.sub(pattern, replacement, cell)
     return bool(_ANY_NUMBER.match(cell))
 
@@ -95,7 +93,7 @@ def _plainly(cells: Text, mark: str | None) -> Floats | None:
         pointed = pa.py_buffer(letters.replace(b",", b".") if mark else letters)
         cells = pa.Array.from_buffers(cells.type, len(cells), [*layout, pointed])
     try:
-        return _floats(cells)
+        return np.asarray(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
 
@@ -142,12 +140,8 @@ def _parsed(cells: Text, mark: str) -> Floats:
     ungrouped = pc.replace_substring(cells, _OTHER[mark], "")
     # A number with an exponent has no thousands, so whichever mark it has is the decimal one.
     cells = pc.if_else(pc.match_substring_regex(cells, "[eE]"), cells, ungrouped)
-    return _floats(pc.replace_substring(cells, ",", "."))
+    return np.asarray(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
 
 
 def _without(cells: Text, unwanted: pa.Array) -> Text:
     return pc.if_else(unwanted, None, cells) if unwanted.true_count else cells
-
-
-def _floats(cells: Text) -> Floats:
-    return np.asarray(pc.cast(cells, pa.float64()))

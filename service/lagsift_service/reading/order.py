@@ -38,10 +38,8 @@ def repeats(stamps: Stamps) -> bool:
 def is_ordered(stamps: Stamps) -> bool:
     """Nearly every move is in one direction, as with a time that restarts now and then."""
     known = present(stamps)
-    rises, falls = (
-        np.count_nonzero(known[1:] > known[:-1]),
-        np.count_nonzero(known[1:] < known[:-1]),
-    )
+    rises = np.count_nonzero(known[1:] > known[:-1])
+    falls = np.count_nonzero(known[1:] < known[:-1])
     return bool(max(rises, falls) > 5 * min(rises, falls))
 
 
@@ -50,9 +48,3 @@ def is_ramp(numbers: Floats, shortest: int = 5) -> bool:
     moves = np.diff(present(numbers))
     usual = np.median(moves) if moves.size >= shortest - 1 else 0
     return bool(usual) and share(np.abs(moves - usual) <= 0.3 * abs(usual)) >= 0.8
-
-
-def is_shuffled_ramp(numbers: Floats) -> bool:
-    """Evenly spaced when sorted, with each about as common as any other."""
-    levels, counts = np.unique(present(numbers), return_counts=True)
-    return is_ramp(levels, shortest=3) and share(counts == np.median(counts)) >= 0.8

@@ -61,20 +61,17 @@ def clock_parts(columns: list[Column], stated: bool) -> dict[Column, Floats]:
         numbers, known = column.cells, present(column.cells)
         if fits(known, part).all():
             found.setdefault(part, (column, numbers * SECONDS[part]))
-        elif part == "hour" and _is_hhmm(known):
+        elif part == "hour" and 100 <= known.max() <= 2400 and fits(known % 100, "minute").all():
             found.setdefault(part, (column, numbers // 100 * 3600 + numbers % 100 * 60))
     return dict(found.values()) if "hour" in found else {}
 
 
 def is_years(column: Column) -> bool:
-    if column.kind != "number" or column.role == "value":
-        return False
-    if not (column.cells[:100] >= 1000).any():
+    if column.kind != "number" or column.role == "value" or not (column.cells[:100] >= 1000).any():
         return False
     years = present(column.cells)
-    if not 1000 <= years.min() <= years.max() <= 2200:
-        return False
-    return bool(fits(years, "year").all() and share(np.abs(np.diff(years)) <= 1) >= 0.9)
+    within = years.min() >= 1000 and years.max() <= 2200
+    return bool(within and fits(years, "year").all() and share(np.abs(np.diff(years)) <= 1) >= 0.9)
 
 
 def _by_name(columns: list[Column], at_least: int) -> Parts:
@@ -114,10 +111,6 @@ def _by_place(columns: list[Column]) -> Parts:
 def _holds(column: Column, part: str) -> bool:
     numbers = present(_numbers(column))
     return share(fits(full_years(numbers) if part == "year" else numbers, part)) >= 0.98
-
-
-def _is_hhmm(numbers: Floats) -> bool:
-    return bool(100 <= numbers.max() <= 2400 and fits(numbers % 100, "minute").all())
 
 
 def _numbers(column: Column) -> Floats:

@@ -11,7 +11,6 @@ from lagsift_core.errors import Refusal
 
 MAX_CELLS = 25_000_000
 MAX_COLUMNS = 2_000
-MAX_GROUPS = 10_000
 MAX_EXPANDED_BYTES = 2**29
 MAX_NAME_LENGTH = 500
 
@@ -79,12 +78,12 @@ def named(columns: Sequence[Column]) -> str:
     return listed([column.name for column in columns])
 
 
-def require_size(rows: int, columns: int) -> None:
+def require_size(rows: int, columns: int, remedy: str = "") -> None:
     if columns > MAX_COLUMNS:
         remedy = "Steps go down the rows; transpose the table, or send fewer columns."
         raise too_large("The table has", columns, MAX_COLUMNS, "columns", remedy)
     if rows * columns > MAX_CELLS:
-        raise too_large("The table has", rows * columns, MAX_CELLS, "cells")
+        raise too_large("The table has", rows * columns, MAX_CELLS, "cells", remedy)
 
 
 def require_expanded_size(size: int) -> None:

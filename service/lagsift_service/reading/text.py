@@ -7,13 +7,19 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 from charset_normalizer import from_bytes
+from pyarrow import csv
 
-from lagsift_core.arrays import Ints
+from lagsift_core.arrays import Bools, Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.cells import cell_kind, is_datum
-from lagsift_service.reading.delimiter import find_delimiter, has_data, split
+from lagsift_service.reading.delimiter import (
+    find_delimiter,
+    has_data,
+    is_aligned,
+    split,
+    usual_width,
+)
 from lagsift_service.reading.layout import read_grid
 from lagsift_service.reading.table import Column, Reading, Text, parsing, require_size
 
@@ -22,6 +28,7 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "c
 # Spreadsheet errors, such as #N/A and #DIV/0!, are cells and not comments.
 _COMMENT = re.compile(rb"\n[ \t]*(?:#(?![A-Z/0]+[!?]|N/A|NV\b)|%|//|```|sep=.(?=\r?\n))([^\n]*)")
 _ODD_LINE_END = re.compile(rb"\r[^\n]")
+_ROW = re.compile(r'(?:(?<![^\s,;|])"[^"]{0,200}"|[^"\r\n]+|")+')  # A quoted name may be wrapped.
 _SAMPLE_BYTES = 2**17
 _SAMPLE_LINES = 200
 _MAX_RAGGED_ROWS = 1_000_000
@@ -44,10 +51,8 @@ def decode(body: bytes, reading: Reading) -> bytes:
         )
     if match.encoding == "cp1252" and not encoding:
         reading.note("encoding", "The text is taken to be Windows-1252. See `encoding`.")
-    if match.encoding == "ascii":
-        return body
     with parsing("text", "Save it as UTF-8, or set `encoding`."):
-        return str(match).lstrip("\N{BYTE ORDER MARK}").encode()
+        return body if match.encoding == "ascii" else str(match).lstrip("\ufeff").encode()
 
 
 def read_text(text: bytes, reading: Reading) -> list[Column]:
@@ -62,25 +67,28 @@ def read_text(text: bytes, reading: Reading) -> list[Column]:
         text = b"".join(text.split(b"\n", options.skip_rows)[options.skip_rows :])
     text, comments = _without_comments(text)
     lines = _sample(text)
-    delimiter, width = find_delimiter(lines, options)
-    if delimiter == " ":
-        text = _single_spaced(text)
+    delimiter = find_delimiter(lines, options)
+    aligned = delimiter == " " or (delimiter == "\t" and is_aligned(lines))
+    if aligned:
+        text = _single_spaced(text, delimiter)
     elif b' "' in text[:_SAMPLE_BYTES]:
         text = text.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
+    width = usual_width([split(line, delimiter) for line in (_sample(text) if aligned else lines)])
     if len(lines) < 2 and b"\n" not in text.strip() and options.wide is not False:
         text, width = text.replace(delimiter.encode(), b"\n") + b"\n", 1  # One line is one column.
     if width == 1 and b'"' in text:
         text = text.replace(b'\n""', b"\nNA")  # How a lone column marks a gap, even at its end.
-    grid = _grid(text, delimiter, width, reading)
+    grid = _grid(text, delimiter, width, aligned, reading)
     remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
     if delimiter == " ":  # Names of several words stand further apart than the words do.
         remarks += [re.split(r"\s\s+|\t", line.strip()) for line in lines[:20]]
-    return read_grid(grid, reading, remarks, commas_likely=delimiter == ";")
 
+    def empty_lines() -> Bools:
+        blank = b" \t\r".replace(delimiter.encode(), b"")
+        return np.array([not line.strip(blank) for line in text.removesuffix(b"\n").split(b"\n")])
 
-def _count_lines(text: bytes) -> int:
-    ends = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    return int(ends) + (not text.endswith(b"\n"))
+    # In a lone column an empty line is how a blank cell is saved. In others it holds no cells.
+    return read_grid(grid, reading, remarks, delimiter == ";", empty_lines if width > 1 else None)
 
 
 def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
@@ -95,47 +103,46 @@ def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
 
 def _sample(text: bytes) -> list[str]:
     """Lines from the top, of which rows of empty cells say nothing."""
-    lines = re.finditer(r"[^\r\n]+", text[:_SAMPLE_BYTES].decode(errors="ignore"))
-    return list(islice((line[0] for line in lines if line[0].strip(" \t,;|")), _SAMPLE_LINES))
+    rows = _ROW.finditer(text[:_SAMPLE_BYTES].decode(errors="ignore"))
+    lines = (row[0].replace("\r", "").replace("\n", " ") for row in rows)
+    return list(islice((line for line in lines if line.strip(" \t,;|")), _SAMPLE_LINES))
 
 
-def _single_spaced(text: bytes) -> bytes:
-    letters = np.frombuffer(b"\n" + text.replace(b"\t", b" ") + b"\n", np.uint8)
-    for neighbours in (slice(None, -2), slice(2, None)):  # Spaces after a blank, then before one.
-        spare = (letters[1:-1] == ord(" ")) & (letters[neighbours] <= ord(" "))
+def _single_spaced(text: bytes, mark: str) -> bytes:
+    letters = np.frombuffer(b"\n" + text.replace(b"\t", mark.encode()) + b"\n", np.uint8)
+    for neighbours in (slice(None, -2), slice(2, None)):  # Marks after a blank, then before one.
+        spare = (letters[1:-1] == ord(mark)) & (letters[neighbours] <= max(ord(mark), ord("\r")))
         letters = letters[~np.pad(spare, 1)] if spare.any() else letters
     return bytes(letters[1:])
 
 
-def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Text]:
+def _grid(text: bytes, delimiter: str, width: int, aligned: bool, reading: Reading) -> list[Text]:
     """Columns of cells. Arrow reads the rows of the usual width; the others are fitted to it."""
     ragged: dict[int, str] = {}
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+    def set_aside(row: csv.InvalidRow) -> str:
         ragged[row.number - 1] = row.text
         return "skip" if len(ragged) <= _MAX_RAGGED_ROWS else "error"
 
-    lines = _count_lines(text)
+    lines = int(np.count_nonzero(np.frombuffer(text, np.uint8)[:-1] == ord("\n"))) + 1
     require_size(lines, width)
     names = list(map(str, range(width)))
     with parsing("text table", "Give its rows one length, or set `delimiter`."):
-        table = pyarrow.csv.read_csv(
+        table = csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=len(text) + 1
-            ),
-            pyarrow.csv.ParseOptions(
+            csv.ReadOptions(use_threads=False, column_names=names, block_size=len(text) + 1),
+            csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         rows = {place: split(line, delimiter) for place, line in ragged.items()}
     grid = [cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table]
     if b'"' in text and len(table) + len(ragged) < lines:
-        _require_closed_quotes([*grid, pa.array(ragged.values(), pa.string())])
+        _require_closed_quotes(pa.concat_arrays([*grid, pa.array(ragged.values(), pa.string())]))
     if not text.isascii():
         grid = list(map(pc.utf8_trim_whitespace, grid))
     elif b" " in text or b"\t" in text or b'"' in text:
@@ -143,8 +150,7 @@ def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Tex
     if not rows:
         return grid
     usual = np.delete(np.arange(len(table) + len(rows)), list(rows))
-    fit = _fit_spaced if delimiter == " " else _fit_delimited
-    fitted = fit(rows, grid, usual, reading)
+    fitted = _fit_spaced(rows, grid, usual) if aligned else _fit_split(rows, grid, usual, reading)
     width = max(width, *map(len, fitted))
     require_size(len(usual) + len(rows), width)
     grid += [pa.repeat("", len(usual))] * (width - len(grid))
@@ -155,28 +161,25 @@ def _grid(text: bytes, delimiter: str, width: int, reading: Reading) -> list[Tex
     ]
 
 
-def _require_closed_quotes(grid: list[Text]) -> None:
+def _require_closed_quotes(cells: Text) -> None:
     """A stray quotation mark makes one cell of the rows after it, which would be lost unseen."""
-    for cells in grid:
-        swallowed = cells.filter(pc.match_substring_regex(cells, r"\n[-+\d][^\pL\n]*(\n|$)"))
-        if len(swallowed):
-            raise Refusal(
-                "unclosed_quote",
-                f"A quotation mark near {swallowed[0].as_py()[:40]!r} is not closed on its line, "
-                "so the rows after it run together. Remove it or close it.",
-            )
+    if swallowed := cells.filter(pc.match_substring_regex(cells, r"\n[-+\d][^\pL\n]*(\n|$)")):
+        raise Refusal(
+            "unclosed_quote",
+            f"A quotation mark near {swallowed[0].as_py()[:40]!r} is not closed on its line, "
+            "so the rows after it run together. Remove it or close it.",
+        )
 
 
-def _fit_delimited(
+def _fit_split(
     rows: dict[int, list[str]], grid: list[Text], usual: Ints, reading: Reading
 ) -> list[list[str]]:
     """Short rows end in blanks. More numbers than names means that a delimiter split a number."""
-    first = _first_full_row(grid)
+    first, sample = _first_full_row(grid)
     top = usual[first] if len(usual) else 0
     names = rows.get(top - 1, [""] * len(grid))
     if has_data(names) or len(names) < 2 or reading.options.header is False:
         names = [""] * len(grid)
-    sample = [cells[first].as_py() for cells in grid if len(cells)]
     if len(names) == len(grid) - 1 and sample[:1] == ["1"]:
         names.insert(0, "")  # R writes no name for its row numbers.
     for place, row in [(top, sample), *rows.items()]:
@@ -185,14 +188,11 @@ def _fit_delimited(
     return [row[: max(len(names), len(grid))] for row in rows.values()]
 
 
-def _fit_spaced(
-    rows: dict[int, list[str]], grid: list[Text], usual: Ints, reading: Reading
-) -> list[list[str]]:
+def _fit_spaced(rows: dict[int, list[str]], grid: list[Text], usual: Ints) -> list[list[str]]:
     """Spaces do not show which cell a short row lacks, so one amid the data is refused."""
-    width, first = len(grid), _first_full_row(grid)
+    width, (first, sample) = len(grid), _first_full_row(grid)
     full = usual[np.asarray(pc.not_equal(grid[-1], ""))]
     top, bottom = (usual[first], full[-1]) if len(full) else (0, 0)
-    sample = [cells[first].as_py() for cells in grid if len(cells)]
     kinds = list(map(cell_kind, sample))
 
     def fit(place: int, row: list[str]) -> list[str]:
@@ -214,9 +214,10 @@ def _fit_spaced(
     return [fit(place, row) for place, row in rows.items()]
 
 
-def _first_full_row(grid: list[Text]) -> int:
+def _first_full_row(grid: list[Text]) -> tuple[int, list[str]]:
     head = zip(*(cells[:_SAMPLE_LINES].to_pylist() for cells in grid[:20]), strict=True)
-    return next((place for place, row in enumerate(head) if has_data(list(row))), 0)
+    first = next((place for place, row in enumerate(head) if has_data(list(row))), 0)
+    return first, [cells[first].as_py() for cells in grid if len(cells)]
 
 
 def _uneven(row: list[str], width: int) -> Refusal:

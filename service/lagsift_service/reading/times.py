@@ -8,16 +8,8 @@ import pyarrow.compute as pc
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.calendar import Moments, after, from_epoch, unpacked
 from lagsift_service.reading.dates import read_clocks, read_dates
-from lagsift_service.reading.order import (
-    Stamps,
-    is_ordered,
-    is_ramp,
-    is_shuffled_ramp,
-    present,
-    repeats,
-    share,
-)
-from lagsift_service.reading.parts import clock_parts, combined, find_parts, stated_parts
+from lagsift_service.reading.order import Stamps, is_ordered, is_ramp, present, repeats, share
+from lagsift_service.reading.parts import clock_parts, combined, find_parts, is_years, stated_parts
 from lagsift_service.reading.table import Column, Reading, chosen, named
 from lagsift_service.reading.words import TIME_MEANINGS, meaning
 
@@ -67,10 +59,13 @@ def _from_stated(columns: list[Column], reading: Reading) -> Times:
 
 def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -> Times | None:
     dated = [column for column in columns if column.kind == "date"]
+    if not stated and len(columns) > 2 and all(column.kind != "clock" for column in columns):
+        # One date all the way down, such as that of the last update, is a label.
+        dated = [c for c in dated if meaning(c.name) or not c.named or _distinct(c) > 1]
     if reading.options.date_format and not dated:
         dated = [c for c in columns if stated or meaning(c.name) in TIME_MEANINGS][:1]
     if dated:
-        column = dated[0] if len(dated) == 1 else max(dated, key=_merit_as_time)
+        column = max(dated, key=lambda c: (c.role == "index", len(dated) > 1 and _distinct(c)))
         moments, ahead = read_dates(column, reading)
         # Days and months follow the local clock, whose offset changes in summer. Hours follow UTC.
         if ahead is not None and np.unique(_times_of_day(moments)).size > 1:
@@ -83,8 +78,8 @@ def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -
     return None
 
 
-def _merit_as_time(column: Column) -> tuple[bool, int]:
-    return column.role == "index", len(pc.unique(column.cells))
+def _distinct(column: Column) -> int:
+    return len(pc.unique(column.cells))
 
 
 def _times_of_day(moments: Moments) -> Stamps:
@@ -101,10 +96,8 @@ def _with_time_of_day(
     for column in columns:
         if column.kind == "clock":
             seconds, ahead = read_clocks(column.cells)
-            utc = ahead is not None
-            return Times(
-                [*used, column], after(days, seconds - (0 if ahead is None else ahead)), utc
-            )
+            moments = after(days, seconds - (0 if ahead is None else ahead))
+            return Times([*used, column], moments, utc=ahead is not None)
     parts = clock_parts([column for column in columns if column not in used], stated)
     return Times([*used, *parts], after(days, sum(parts.values(), np.zeros(1))))
 
@@ -136,9 +129,11 @@ def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
         column
         for column in numeric
         if meaning(column.name) in TIME_MEANINGS and column.name != "index"
-        if is_ordered(column.cells) or is_shuffled_ramp(column.cells)
+        if is_ordered(column.cells) or _is_shuffled_ramp(column.cells)
     ]
     indexes = [c for c in numeric if c.role == "index" and meaning(c.name) != "group"]
+    if not candidates and indexes and _is_row_labels(indexes[-1]):
+        return None
     candidates = candidates or indexes[-1:]
     if not candidates and len(numeric) > 2 and not (second := numeric[1]).named:
         # The time restarts in each run, and the run's number may stand before it.
@@ -148,9 +143,22 @@ def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
             candidates = [first]
         elif len(first.cells) >= 10 and share(np.diff(first.cells) > 0) > 0.95:
             _note_kept(first, "keeps rising", reading)
-    if len(candidates) > 1:
-        candidates = [max(candidates, key=lambda column: np.unique(column.cells).size)]
+    candidates = [max(candidates, key=_distinct)] if len(candidates) > 1 else candidates
     return Times(candidates, _stamps(candidates[0])) if candidates else None
+
+
+def _is_shuffled_ramp(numbers: Stamps) -> bool:
+    """Evenly spaced when sorted, with each about as common as any other."""
+    levels, counts = np.unique(present(numbers), return_counts=True)
+    return is_ramp(levels, shortest=3) and share(counts == np.median(counts)) >= 0.8
+
+
+def _is_row_labels(index: Column) -> bool:
+    """Sorting or reversing a frame leaves its row numbers out of order, and must not be undone."""
+    cells = index.cells
+    if (index.named and index.name != "index") or is_years(index) or unpacked(cells) is not None:
+        return False
+    return bool((np.diff(cells) < 0).any() and not (cells % 1).any() and not repeats(cells))
 
 
 def _stamps(column: Column) -> Stamps:

@@ -12,7 +12,7 @@ _NAMES = _meanings(
     date="date datetime timestamp datum fecha dato zeitstempel unix unixtime ds when",
     time="time times t zeit uhrzeit temps tiempo tempo tijd tid elapsed epoch ms millis period",
     counter="index idx step steps timestep sample tick frame iteration iter generation",
-    row="i k n no nr obs row rownames record id unnamed level",
+    row="i k n no nr obs row rownames record id unnamed",
     year="year years yr yy yyyy jahr annee an ano anno jaar ar",
     quarter="quarter qtr quartal trimestre",
     month="month months mon mo mth mm monat mois mes mese maand",
@@ -56,8 +56,6 @@ MONTHS = {
 
 def plain(text: str) -> str:
     """Lower case, without accents."""
-    if text.isascii():
-        return text.lower()
     letters = unicodedata.normalize("NFKD", text.lower())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

@@ -11,14 +11,12 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.layout import read_grid
 from lagsift_service.reading.table import (
-    MAX_CELLS,
     Column,
     Reading,
     listed,
     parsing,
     require_expanded_size,
     require_size,
-    too_large,
 )
 
 _FILLED_CELL = re.compile(
@@ -55,26 +53,21 @@ def _require_modest(archive: zipfile.ZipFile) -> None:
             shared += len(re.findall(rb"""t=["']s["']""", xml))
         if member.filename.lower().endswith("sharedstrings.xml"):
             longest = max(map(len, xml.split(b"si>")))
-    if area > MAX_CELLS:
-        remedy = "Delete the cells that lie far from the table, or send it as CSV."
-        raise too_large("The sheets span", area, MAX_CELLS, "cells", remedy)
+    require_size(area, 1, "Delete the cells that lie far from the table, or send it as CSV.")
     require_expanded_size(longest * shared // 4)
 
 
 def _area(sheet: bytes) -> int:
     cells = _FILLED_CELL.findall(sheet)
     letters = {column.upper() for column, _ in cells}
-    width = max((_column_number(column[:9]) for column in letters), default=0)
+    last = max(letters, key=lambda column: (len(column), column), default=b"")[:9]
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
     height = max((int(row or 0) for _, row in cells), default=0)
     if b"" in letters:  # Cells without an address follow the one before.
         rows = _ROW.findall(sheet)
         height = max(height, len(rows), *(int(row or 0) for row in rows))
         width += max(len(_FILLED_CELL.findall(row)) for row in sheet.split(b"row>"))
     return width * height
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _sheet(workbook: CalamineWorkbook, reading: Reading) -> CalamineSheet:
