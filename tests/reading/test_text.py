@@ -97,6 +97,9 @@ def test_layouts(body, expected):
         '"a\n",b\n5,2\n\n4,1\n7,3',
         "a b\n5 2\n4 1\n\n\n7 3\n",
         "a,b\n-,-\n5,2\n4,1\n7,3\n",
+        "a,b\nkg,1\n5,2\n4,1\n7,3\n",
+        "a,b\n1,m/s\n5,2\n4,1\n7,3\n",
+        "a,b\n5,2 # checked\n4,1\n7,3\n",
         "a\t\tb\n5\t2\n4\t\t\t1\n\t7\t3\n",
         "a\tb\r\n5\t\t2\r\n4\t\t1\r\n7\t\t3\r\n",
         "a b\n5* 2\n4 1#\n7 3 Provisional\n",
@@ -129,6 +132,13 @@ def test_settings_beside_the_units_do_not_make_a_step():
 
 def test_empty_lines_are_gaps_on_request():
     assert columns(read("a,b\n5,2\n\n4,1\n", blank_rows="gap"))["a"] == [5, None, 4]
+
+
+def test_a_row_of_totals_needs_no_label():
+    assert columns(read("a,b\n" + "5,2\n" * 6 + "30,12\n")) == {"a": [5] * 6, "b": [2] * 6}
+    assert columns(read("a\n" + "5\n" * 6 + "\n30\n")) == {"a": [5] * 6}
+    assert columns(read("a,b\n" + "5,2\n" * 6 + "30,2\n"))["a"][-1] == 30
+    assert columns(read("1\n1\n2\n4\n8\n"))["x"][-1] == 8
 
 
 def test_a_short_row_among_aligning_tabs_is_refused():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -114,7 +114,22 @@ def read_grid(
         )
         for place in used
     ]
-    return typed(table, reading, commas_likely)
+    table = typed(table, reading, commas_likely)
+    return table if "date" in kinds else _without_totals(table, reading)
+
+
+def _without_totals(table: list[Column], reading: Reading) -> list[Column]:
+    """A last row that adds up the others is no step, even if it has no label."""
+    last = [c.cells for c in table if c.kind == "number" and np.isfinite(c.cells[-1:]).any()]
+    if not last or not all(
+        np.isclose(cells[-1], np.nansum(cells[:-1]), rtol=1e-4, atol=0)
+        and abs(cells[-1]) > 3 * np.fmax.reduce(np.abs(cells[:-1]), initial=0)
+        for cells in last
+    ):
+        return table
+    reading.note("totals", "The last row is the sum of the others, and is passed over.")
+    end = np.flatnonzero(np.isfinite(last).any(axis=0))[-2] + 1
+    return [replace(column, cells=column.cells[:end]) for column in table]
 
 
 def _kind_amid(cells: Text, places: Ints) -> Kind | None:
@@ -177,9 +192,11 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     numbered = {n for n in head if any(cell_kind(head[n][m]) == "number" for m in grid.measured)}
     while start - 1 > names and start - 1 in numbered:
         start -= 1
-    # Dashes alone stand for no units, unless the table also writes them for its gaps.
+    # A dash or a 1 stands for no unit, unless the table also writes dashes for its gaps.
     dashed = [place for place in data if place >= start and _DASHES.intersection(head[place])]
-    if dashed == [start] and not any(map(cell_kind, head[start])):
+    said = [head[start][n] for n in grid.measured if cell_kind(head[start][n])]
+    units = [cell for cell in said if not is_datum(cell) and _UNIT.fullmatch(cell[:80])]
+    if (units or (dashed == [start] and not said)) and set(said) <= {*units, "1"}:
         start = next((place for place in data if place > start), start)
     apart = start - 1 not in head and start + 1 in head and " " in head[names][0]
     if len(grid.columns) == 1 and (apart or _TITLE.search(head[names][0])):

@@ -25,7 +25,7 @@ _TIDYING = [
     *((chr(ord(letter) + 0xFEE0), letter) for letter in "0123456789.,+-"),  # Full-width forms.
     ("^[\N{MINUS SIGN}\N{EN DASH}]", "-"),
     (f"^'|[{_SPACE}]?{_SYMBOL}[{_SPACE}]?", ""),
-    (r"(\d)(?:[*#]+| [bdeprsu]{1,3})$", r"\1"),  # Flags, as for an estimated or provisional value.
+    (r"(\d)(?:\*+| *#.*| [bdeprsu]{1,3})$", r"\1"),  # Remarks, and flags such as p for provisional.
     *[(f"(\\d)[{_SPACE}'\N{RIGHT SINGLE QUOTATION MARK}](\\d\\d\\d)", "\\1\\2")] * 2,
     (r"^\(([\d.,]+)\)$", r"-\1"),
     (r"^([\d.,]+)-$", r"-\1"),

@@ -69,9 +69,10 @@ def place_rows(
         places = np.floor((rows.counts - rows.spread(starts)) / size + 1e-6)
         return places, Timeline(unit, size, tuple(starts.tolist()))
     step = _step(rows, labels)
-    elapsed = (rows.counts - rows.spread(starts)) / step
-    places = np.rint(elapsed)
-    _require_regular(rows, np.abs(elapsed - places), step, reading)
+    errors = rows.counts - rows.spread(starts)
+    places = np.rint(np.divide(errors, step, out=errors))  # New arrays cost more than the sums do.
+    errors -= places
+    _require_regular(rows, np.abs(errors, out=errors), step, reading)
     if unit == "number":
         _require_plain_numbers(rows, step)
     timeline = Timeline(unit, step, tuple(starts.tolist()))
