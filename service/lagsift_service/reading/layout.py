@@ -122,8 +122,9 @@ def _without_totals(table: list[Column], reading: Reading) -> list[Column]:
     """A last row that adds up the others is no step, even if it has no label."""
     last = [c.cells for c in table if c.kind == "number" and np.isfinite(c.cells[-1:]).any()]
     if not last or not all(
-        np.isclose(cells[-1], np.nansum(cells[:-1]), rtol=1e-4, atol=0)
-        and abs(cells[-1]) > 3 * np.fmax.reduce(np.abs(cells[:-1]), initial=0)
+        not (np.abs(cells[:-1][-_MARGIN:]) >= abs(cells[-1]) / 3).any()
+        and cells[-1] != 0
+        and np.isclose(cells[-1], np.nansum(cells[:-1]), rtol=1e-4, atol=0)
         for cells in last
     ):
         return table

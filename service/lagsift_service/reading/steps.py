@@ -154,13 +154,14 @@ def _step(rows: _Rows, labels: list[str]) -> float:
     """The usual gap, refined over the whole span and written with no more digits than it needs."""
     gaps = rows.gaps
     _require_one_step(np.split(gaps, rows.bounds[1:-1]), rows.unit, labels)
-    gaps = gaps[gaps > 0]
+    gaps = gaps[1:] if gaps[1:].all() else gaps[gaps > 0]
     if not gaps.size:
         return 1
     usual = _usual(gaps)
     if rows.unit not in ("number", "second"):
         return usual
-    near = gaps[(gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)]
+    close = (gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)
+    near = gaps if close.all() else gaps[close]
     count = np.rint(gaps / near.mean()).sum() if near.size < gaps.size else gaps.size
     step = gaps.sum() / count
     rounding = np.spacing(np.abs(rows.counts[[0, -1]]).max())
