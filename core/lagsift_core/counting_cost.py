@@ -16,7 +16,8 @@ FAST_BITS = 16
 
 _PROBES = 256
 _USUAL_EPSILONS = 40
-_VISITS_FOR_EACH = 3e8
+_MOST_VISITS, _FEWEST_VISITS = 8e8, 3e8  # At each epsilon.
+_VISITS_FOR_A_ROW = 500
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 
 Amount = TypeVar("Amount", float, Floats)
@@ -47,9 +48,11 @@ def path_visits(
     return _dense_visits(terms, rows), rows**2 / 2 * share
 
 
-def visit_cap(terms: Sequence[Term], visits: Floats) -> float:
+def visit_cap(terms: Sequence[Term], rows: int, visits: Floats) -> float:
     """The most visits at one epsilon under `pairs: auto`, given what every pair would take."""
-    budget = _USUAL_EPSILONS * max(_VISITS_FOR_EACH, _dense_visits(terms, _ALWAYS_EXACT))
+    # Handling a row takes as long as some visits do, and comes out of the same time.
+    each = max(_MOST_VISITS - _VISITS_FOR_A_ROW * rows, _FEWEST_VISITS)
+    budget = _USUAL_EPSILONS * max(each, _dense_visits(terms, _ALWAYS_EXACT))
     return math.inf if visits.sum() <= budget else budget / min(visits.size, _USUAL_EPSILONS)
 
 

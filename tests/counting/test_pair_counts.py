@@ -118,7 +118,9 @@ def test_a_few_gaps_leave_most_pairs_to_the_shared_sweep():
 @pytest.mark.parametrize("seed", range(20))
 def test_a_sample_is_exactly_the_pairs_within_each_panel(seed):
     case, panel_count = random_case(seed), 2 + seed % 3
-    panels = Panels.deal(case.counter.columns, case.counter.rows, panel_count, seed=0)
+    panels = Panels.deal(
+        case.counter.columns, case.counter.rows, panel_count, len(case.terms), seed=0
+    )
     assert sorted(panels.rows) == list(case.counter.rows)
     case.theiler = panels.columns.theiler
     expected = sum(

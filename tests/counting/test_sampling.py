@@ -14,7 +14,8 @@ X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(counting_cost, "_VISITS_FOR_EACH", 1e7)
+    monkeypatch.setattr(counting_cost, "_MOST_VISITS", 1e7)
+    monkeypatch.setattr(counting_cost, "_FEWEST_VISITS", 1e7)
     monkeypatch.setattr(counting_cost, "_ALWAYS_EXACT", 1000)
 
 

@@ -47,7 +47,7 @@ class PairCounter:
         return [term for bit, term in enumerate(self.terms) if subset >> bit & 1]
 
     def path(self, sweeps: SweepMaker, panel_count: int = 1) -> Path:
-        panels = Panels.deal(self.columns, self.rows, panel_count, self._seed)
+        panels = Panels.deal(self.columns, self.rows, panel_count, len(self.terms), self._seed)
         needed = [sweep for sweep in sweeps(panels, self.terms) if sweep.size]
         return Path(panels.columns, needed, panels.count_pairs(), sampled=panel_count > 1)
 
@@ -64,7 +64,8 @@ class PairCounter:
             for name, unit in columns.units.items()
         }
         dense, sparse = path_visits(self.terms, self.rows.size, probability)
-        cap = visit_cap(self.terms, np.minimum(dense, sparse)) if may_sample else math.inf
+        visits = np.minimum(dense, sparse)
+        cap = visit_cap(self.terms, self.rows.size, visits) if may_sample else math.inf
         options = []
         for sparse_visits in sparse:
             # Powers of two, so that many epsilons share one sample.

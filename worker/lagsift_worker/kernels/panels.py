@@ -13,7 +13,7 @@ from lagsift_core.arrays import Ints
 from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.ranks import RankedColumns
 
-_LONGEST_BLOCK = 512
+_BLOCK_FOR_EACH_TERM = 40
 _FEWEST_BLOCKS = 4
 
 
@@ -26,11 +26,15 @@ class Panels:
     columns: RankedColumns
 
     @classmethod
-    def deal(cls, columns: RankedColumns, rows: Ints, count: int, seed: int) -> Self:
-        """Rows go in blocks, which keeps the sweeps quick; each round gives each panel one."""
+    def deal(cls, columns: RankedColumns, rows: Ints, count: int, terms: int, seed: int) -> Self:
+        """Rows go in blocks, and each round gives each panel one.
+
+        Short blocks mix slow cycles better; but a block's ends, which grow with the number of
+        terms, cannot share sweeps.
+        """
         if count == 1:
             return cls(rows, np.zeros_like(rows), columns)
-        rounds = max(-(-rows.size // (count * _LONGEST_BLOCK)), _FEWEST_BLOCKS)
+        rounds = max(-(-rows.size // (count * terms * _BLOCK_FOR_EACH_TERM)), _FEWEST_BLOCKS)
         deal = np.random.default_rng(seed).permuted(np.tile(np.arange(count), (rounds, 1)), axis=1)
         bounds = np.arange(deal.size + 1) * rows.size // deal.size
         sizes, order = np.diff(bounds), np.argsort(deal, axis=None, kind="stable")
