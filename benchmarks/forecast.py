@@ -13,7 +13,7 @@ import pyEDM
 
 from benchmarks.forecast_peers import edm, rmse, tune_edm
 from benchmarks.forecast_series import noisy
-from benchmarks.harness import median_seconds, print_machine, print_row, stack
+from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import systems
 from lagsift.schemas.forecast import Forecast
 
@@ -61,7 +61,6 @@ def cases(values):
 
 def main():
     with stack(threads=2) as client:
-        print_machine()
         times = ["lagsift, s", "Peer, s", "Ratio", "lagsift RMSE", "Peer RMSE"]
         print_row(["Series", "Method", "Peer", *times], header=True)
         for name, values in SERIES.items():

@@ -1,7 +1,5 @@
 """What the benchmarks share: the real stack, timing, and tables."""
 
-import os
-import platform
 import statistics
 import tempfile
 import threading
@@ -84,10 +82,6 @@ def median_seconds(action: Callable[[], object], repeats: int = 5) -> float:
         action()
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds)
-
-
-def print_machine() -> None:
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 
 
 def print_row(cells: Sequence[object], header: bool = False) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import median_seconds, print_machine, print_row
+from benchmarks.harness import median_seconds, print_row
 from lagsift.schemas.series import InlineSeries, ReadOptions
 from lagsift.upload import encode
 from lagsift_service.reading import inline_series, read_series
@@ -42,7 +42,6 @@ def with_pandas(body, **told):
 
 def main():
     read = partial(read_series, options=ReadOptions())
-    print_machine()
     print(f"pandas {pd.__version__}")
     table = frame(ROWS)
     print_row(

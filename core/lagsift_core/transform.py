@@ -34,5 +34,5 @@ def transformed(series: Series, transform: Transform | None, used: Collection[st
         values = np.log(values)
     if takes_difference(transform):
         values = np.diff(values, prepend=np.nan)
-        values[:, series.group_bounds[:-1]] = np.nan
+        values[:, series.group_bounds[series.group_bounds < series.length]] = np.nan
     return replace(series, names=tuple(used), values=values)

@@ -39,16 +39,19 @@ class Http(ABC):
 
     async def request(self, method: str, path: str, **options: Any) -> bytes:
         """Every request is safe to repeat: a submission carries an idempotency key."""
-        for pause in _PAUSES:
+        tries = 0
+        while True:
             try:
-                return await self._once(method, path, options)
+                return await self.once(method, path, **options)
             except (ConnectionFailed, APIError) as error:
-                if not is_passing(error):
+                if tries and method == "DELETE" and isinstance(error, NotFound):
+                    return b""  # An earlier try did it, and only its answer was lost.
+                if tries == len(_PAUSES) or not is_passing(error):
                     raise
-            await self.sleep(pause)
-        return await self._once(method, path, options)
+            await self.sleep(_PAUSES[tries])
+            tries += 1
 
-    async def _once(self, method: str, path: str, options: dict[str, Any]) -> bytes:
+    async def once(self, method: str, path: str, **options: Any) -> bytes:
         place = self._url.netloc.decode()
         try:
             response = await self._send(method, path, options)

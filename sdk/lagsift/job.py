@@ -12,6 +12,7 @@ from lagsift.schemas.kinds import RESULTS
 DEFAULT_TIMEOUT = 3600.0
 _LONGEST_POLL = 30
 _LONGEST_OUTAGE = 60
+_SLACK = 2
 
 
 class _Seen:
@@ -50,12 +51,15 @@ class AsyncJob(_Seen):
             left = min(max(deadline - time.monotonic(), 0), _LONGEST_POLL)
             prefer = {"Prefer": f"wait={math.ceil(left * 1000) / 1000:g}"}
             try:
-                self._update(await self._http.request("GET", self._path, headers=prefer))
+                self._update(
+                    await self._http.once("GET", self._path, headers=prefer, timeout=left + _SLACK)
+                )
                 answered = time.monotonic()
             except LagsiftError as error:
                 if not is_passing(error) or time.monotonic() > answered + left + _LONGEST_OUTAGE:
                     error.add_note(f"While waiting for job {self.id}.")
                     raise
+                await self._http.sleep(min(left, 0.25))
             if time.monotonic() >= deadline:
                 break
         return self.info

@@ -1,7 +1,8 @@
 """What the routes are given: the running service, the caller's account, the body, the wait."""
 
+import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Header, Request
@@ -25,6 +26,7 @@ class Service:
     store: Store
     dispatcher: Dispatcher
     waiting: Waiting
+    large_plans: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
 
 
 async def _service(request: Request) -> Service:

@@ -1,8 +1,10 @@
 """The work of accepting a series or a job, which must not hold up other requests."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import datetime
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from anyio import BrokenWorkerProcess, to_process, to_thread
 from pydantic import ValidationError
@@ -11,6 +13,11 @@ from lagsift.schemas.analysis import BaseSpec
 from lagsift.schemas.jobs import JobRequest
 from lagsift.schemas.series import ReadOptions
 from lagsift_core.errors import Refusal
+from lagsift_core.plans.base import Plan
+from lagsift_core.plans.kinds import make_plan
+from lagsift_core.series import Series
+from lagsift_core.store.front import Account
+from lagsift_core.store.records import PIECE_BYTES
 from lagsift_service.problems import invalid
 from lagsift_service.reading import inline_series, read_series
 
@@ -54,3 +61,19 @@ def parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
         raise invalid(error.errors(include_input=False)) from None
     series = request.series
     return request.analysis, series if isinstance(series, str) else inline_series(series).to_bytes()
+
+
+async def plan_job(
+    spec: BaseSpec, series: str | bytes, account: Account, max_work: float, large: asyncio.Semaphore
+) -> Plan[Any]:
+    """Planning takes several times a series' memory, so large ones take turns."""
+    pieces = (
+        await account.series_pieces(series)
+        if isinstance(series, str)
+        else len(series) // PIECE_BYTES
+    )
+    async with large if pieces > 1 else nullcontext():
+        data = await account.series_data(series, pieces) if isinstance(series, str) else [series]
+        return await to_thread.run_sync(
+            lambda: make_plan(spec, Series.from_bytes(b"".join(data)), max_work)
+        )

@@ -5,8 +5,6 @@ import io
 import json
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 
 def as_csv(header: list[str], rows: list[list[Any]]) -> str:
     text = io.StringIO()
@@ -19,5 +17,5 @@ def _cell(value: Any) -> Any:
         # A spreadsheet would run a column name that looks like a formula.
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     if isinstance(value, dict | list | bool):
-        return json.dumps(to_jsonable_python(value), ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return value

@@ -1,23 +1,13 @@
 """Running the analysis in this process."""
 
-from pathlib import Path
-
 import numpy as np
-import pytest
 
-from lagsift.schemas.delay_selection import DelaySelection
-from lagsift_core.plans.delay_selection import plan_delay_selection
-from lagsift_core.series import Series
-from lagsift_worker.analyses.crew import Crew
-from lagsift_worker.analyses.delay_selection import DelaySelectionAnalysis
-
-_LASER = Path(__file__).parents[3] / "shared/data/files/santafe_A_laser_full.txt"
+from lagsift import DelaySelection
+from tests import support
 
 
 def analyse(values, group_lengths=(), threads=1, **spec):
-    series = Series.of({"x": values}, group_lengths)
-    plan = plan_delay_selection(DelaySelection(**spec), series)
-    return Crew(threads).run(DelaySelectionAnalysis(plan, series))
+    return support.analyse(DelaySelection(**spec), values, group_lengths, threads)
 
 
 def field(result, name, dimension=None):
@@ -35,6 +25,4 @@ def codes(result):
 
 
 def laser():
-    if not _LASER.exists():
-        pytest.skip("The Santa Fe laser data is not in ../shared.")
-    return np.loadtxt(_LASER)[:1000]
+    return np.loadtxt(support.shared_file("files/santafe_A_laser_full.txt"))[:1000]

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lagsift import systems
+from lagsift_core.errors import Refusal
 from lagsift_core.series import Series
 from tests.forecast.support import (
     METHODS,
@@ -92,3 +93,9 @@ def test_a_wild_value_is_a_gap(places):
     tolerance = 0.1 if places[0] == 700 else 1
     assert_allclose(values_of(result.forecast), values_of(clean.forecast), atol=tolerance)
     assert_allclose(widths_of(result.forecast), widths_of(clean.forecast), rtol=0.1)
+
+
+def test_a_forecast_too_large_to_hold_is_refused():
+    growth = np.exp(np.cumsum(0.5 + noise(200)))
+    with pytest.raises(Refusal, match="Lower `horizon`"):
+        forecast(growth, transform="log_difference", horizon=1000)

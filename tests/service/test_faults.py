@@ -116,6 +116,13 @@ def test_a_lost_message_is_sent_again(stack, client):
     assert job.info.attempts == 1
 
 
+def test_a_timeout_holds_when_the_server_is_silent(stack, client):
+    job = client.submit(LONG, ALL_PAIRS)
+    with frozen(children(stack, "api")), pytest.raises(lagsift.JobTimeout):
+        job.result(timeout=0.1)
+    job.cancel()
+
+
 def test_a_job_that_always_kills_its_worker_fails_after_three_attempts(stack, client):
     job = client.submit(ENDLESS, Entropy(of={"x": [0, 1]}, epsilons=[1], pairs="all"))
     for attempt in 1, 2, 3:
@@ -150,7 +157,7 @@ def test_a_worker_that_is_asked_to_stop_hands_its_share_back(stack, client, http
         (MarkovOrder(pairs="all"), 40_000),
         (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 50_000),
         (PredictionError(pairs="all"), 11_000),
-        (DelaySelection(pairs="all", dimensions=[3, 6]), 30_000),
+        (DelaySelection(pairs="all", dimensions=[3, 8]), 50_000),
     ],
     ids=lambda value: getattr(value, "kind", value),
 )

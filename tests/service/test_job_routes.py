@@ -3,10 +3,11 @@ import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from benchmarks.harness import metric
-from lagsift import OptimalEmbedding
+from lagsift import OptimalEmbedding, PredictionError
 from lagsift.schemas.kinds import SPECS
 from tests.service.support import (
     ALL_PAIRS,
@@ -63,6 +64,27 @@ def test_a_table_as_csv(http):
         ]
     assert http.get(path, headers=CSV).text == http.get(f"{path}?table=rows", headers=CSV).text
     assert_problem(http.get(f"{path}?table=nope", headers=CSV), 422, words="runners_up")
+
+
+def test_intervals_are_columns_in_csv(http):
+    path = f"{finished(http, inline_job('forecast'))}/result"
+    (row,) = csv.DictReader(io.StringIO(http.get(path, headers=CSV).text))
+    assert float(row["upper_95"]) == http.get(path).json()["forecast"][0]["intervals"][1]["upper"]
+
+
+def test_a_long_inline_series_arrives_whole(http):
+    values = ENDLESS[:200_000].round(3)
+    path = finished(http, inline_job("entropy", values, of={"x": [0]}, epsilons=[1e-4], theiler=0))
+    ties = np.unique(values, return_counts=True)[1]
+    assert http.get(f"{path}/result").json()["rows"][0]["pairs"] == ties @ (ties - 1) // 2
+
+
+def test_progress_never_falls_in_a_job_of_two_stages(client):
+    job, seen = client.submit(ENDLESS[:14_000], PredictionError(history=19)), []
+    while not job.wait(0.05).ended:
+        seen.append(job.progress)
+    assert seen == sorted(seen)
+    assert job.progress == 1
 
 
 def test_a_column_name_stays_text_in_csv(http):
@@ -148,6 +170,8 @@ def test_jobs_are_listed_newest_first_by_cursor(http):
         (inline_job(theiler=-1), 422, "theiler"),
         (inline_job(transform="log"), 422, "no logarithm"),
         (inline_job("spectrum"), 422, "'optimal_embedding'"),
+        (inline_job("entropy", of={"x": [""] * 50_000}), 422, "of.x.0"),
+        (inline_job("entropy", of={"x": [0] * 50_000}), 422, "at most 10000"),
         (inline_job("entropy"), 422, "of: Field required"),
         ({"series": "series_1", "analysis": {"kind": "markov_order"}}, 404, "no series 'series_1'"),
         ({"series": "\ud800", "analysis": {}}, 422, "body"),

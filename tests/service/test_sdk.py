@@ -115,6 +115,19 @@ def test_a_submission_whose_answer_is_lost_makes_one_job(stack):
         assert answers == [client.submit(SMALL, MarkovOrder()).id] * 2
 
 
+def test_a_delete_whose_answer_is_lost_is_no_error(stack, client):
+    series, statuses = client.upload(SMALL), []
+
+    def lose_the_first_answer(request, response):
+        statuses.append(response.status_code)
+        if len(statuses) == 1:
+            raise httpx2.ReadError("lost")
+        return response
+
+    Client(stack.url, transport=Meddling(lose_the_first_answer)).delete_series(series)
+    assert statuses == [204, 404]
+
+
 def test_fields_from_a_newer_service_are_tolerated(stack):
     def add_a_field(request, response):
         if not response.content:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from redis import RedisError
@@ -35,7 +35,7 @@ class JobRunner:
             if lease.wants_help:
                 self._publish(ref)
             plan, started = load_plan(lease.kind, stored[0]), time.monotonic()
-            with self._letting_quick_jobs_by(plan):
+            with self._letting_quick_jobs_by(plan) if delivered else nullcontext():
                 Attempt(self._place, lease, plan, stored[1]).run(
                     lambda preparation: self._go_on(ref, started, preparation)
                 )
@@ -59,12 +59,11 @@ class JobRunner:
     @contextmanager
     def _letting_quick_jobs_by(self, plan: Plan[Any]) -> Iterator[None]:
         """Beside a long job, a second thread runs the small ones that no idle worker takes."""
-        if plan.quick:
-            yield
-            return
         done = threading.Event()
 
         def run_quick_jobs() -> None:
+            # A job may be far longer than its estimate.
+            done.wait(_TURN_SECONDS / 4 if plan.quick else 0)
             while not done.wait(_PATIENCE_SECONDS):
                 with suppress(RedisError):
                     while not (done.is_set() or self._place.stopping()) and (

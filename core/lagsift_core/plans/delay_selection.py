@@ -110,7 +110,12 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         work += len(delays) * estimate_seconds(rows, dimension, spec.neighbors, theiler)
     notes = _notes(settings, sampled, dropped=np.compress(~kept, tried).tolist())
     return Plan(
-        settings=settings, notes=notes, scales={target: scale}, work=work, less_work=_LESS_WORK, parts=counts.size
+        settings=settings,
+        notes=notes,
+        scales={target: scale},
+        work=work,
+        less_work=_LESS_WORK,
+        parts=counts.size,
     )
 
 
@@ -175,7 +180,9 @@ def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -
         )
 
 
-def _notes(settings: DelaySelectionSettings, sampled: dict[int, int], dropped: list[int]) -> list[Note]:
+def _notes(
+    settings: DelaySelectionSettings, sampled: dict[int, int], dropped: list[int]
+) -> list[Note]:
     notes = [
         Note(
             code="rows_thinned",

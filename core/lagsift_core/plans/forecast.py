@@ -85,7 +85,8 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
         history=fields["history"],
         candidates=fields["candidates"],
         max_terms=None if spec.embedding else min(spec.max_terms or _DEFAULT_TERMS, MOST_TERMS),
-        sampled_rows=_sampled_rows(spec, rows.size),
+        sampled_rows=(sampled := _sampled_rows(spec, rows.size)),
+        pairs="sampled" if sampled else "all",
         validated_steps=_validated_steps(spec, known, rows, fields["inputs"]),
     )
     return Plan(

@@ -9,7 +9,7 @@ from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.jobs import JobError
 from lagsift_core.queue import QUEUE
 from lagsift_core.settings import Settings
-from lagsift_core.store.records import key, operations
+from lagsift_core.store.records import key, operations, piece_fields
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,12 @@ class WorkStore:
 
     def plan_and_series(self, lease: Lease) -> tuple[bytes, bytes] | None:
         """None if the job has ended."""
-        reads = self._redis.pipeline()
-        reads.hget(key("job", lease.ref), "plan")
-        reads.hget(key("values", lease.values_ref), "data")
-        plan, data = reads.execute()
-        return (plan, data) if plan else None
+        values = key("values", lease.values_ref)
+        count = int(self._redis.hget(values, "pieces") or 0)
+        pieces = [self._redis.hget(values, field) for field in piece_fields(count)]
+        # The values outlive the plan, so they were whole if it is still there.
+        plan = self._redis.hget(key("job", lease.ref), "plan")
+        return (cast(bytes, plan), b"".join(cast(list[bytes], pieces))) if plan else None
 
     def renew(self, lease: Lease, progress: float) -> float | None:
         """The seconds for which workers have held the job, in all; None if the lease is gone."""

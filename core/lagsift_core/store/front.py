@@ -1,6 +1,7 @@
 """The service's side of the store."""
 
 import json
+import math
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,10 +13,10 @@ from lagsift.schemas.analysis import BaseSpec
 from lagsift.schemas.jobs import JobError, JobInfo, JobPage
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import Plan
-from lagsift_core.queue import QUEUE
 from lagsift_core.settings import Settings
-from lagsift_core.store.records import key, operations
+from lagsift_core.store.records import PIECE_BYTES, key, operations, piece_fields
 
+_STAGING_SECONDS = 600
 _WORKER_LOST = JobError(
     code="worker_lost",
     detail="Three workers in turn died or fell silent on this job. The usual cause is too little "
@@ -57,7 +58,7 @@ class Store:
 
     async def unannounced(self) -> list[str]:
         """The jobs that need another message on the queue."""
-        return [ref.decode() for ref in await self.call("unannounced", QUEUE)]
+        return [ref.decode() for ref in await self.call("unannounced")]
 
 
 class Account:
@@ -74,14 +75,22 @@ class Account:
         return _new_id("series"), datetime.now(UTC) + self._store.retention
 
     async def put_series(self, id: str, info: str, data: bytes) -> None:
-        self._accepted(await self._call("put_series", self.ref(id), info, data))
+        staged = await self._stage(id, data)
+        self._accepted(await self._call("put_series", self.ref(id), info, *staged))
 
     async def series_info(self, id: str) -> bytes:
         return await self._field("series", id, "info") or _missing("series", id)
 
-    async def series_data(self, id: str) -> bytes:
+    async def series_pieces(self, id: str) -> int:
+        """The size of a stored series, in pieces of `PIECE_BYTES`."""
         await self.series_info(id)
-        return await self._field("values", id, "data") or _missing("series", id)
+        return int(await self._field("values", id, "pieces") or _missing("series", id))
+
+    async def series_data(self, id: str, pieces: int) -> list[bytes]:
+        return [
+            await self._field("values", id, field) or _missing("series", id)
+            for field in piece_fields(pieces)
+        ]
 
     async def delete_series(self, id: str) -> None:
         if not await self._call("delete_series", self.ref(id)):
@@ -114,7 +123,7 @@ class Account:
             "submit",
             self.ref(id),
             self.ref(values_id),
-            data,
+            *await self._stage(values_id, data),
             self.ref(once.key) if once else "",
             self._store.settings.max_unfinished_jobs,
             *(item for pair in fields.items() for item in pair),
@@ -140,6 +149,18 @@ class Account:
     async def delete_job(self, id: str) -> None:
         if not await self._call("delete", self.ref(id)):
             _missing("job", id)
+
+    async def _stage(self, id: str, data: bytes) -> tuple[int, bytes]:
+        """Write all pieces but the first, which expire unless the script takes them up."""
+        count, values = math.ceil(len(data) / PIECE_BYTES), key("values", self.ref(id))
+        if count > 1:
+            self._accepted(await self._call("make_room", len(data)))
+        for number, field in enumerate(piece_fields(count)[1:], start=1):
+            writes = self._store.redis.pipeline()
+            writes.hset(values, field, data[number * PIECE_BYTES : (number + 1) * PIECE_BYTES])
+            writes.expire(values, _STAGING_SECONDS)
+            await writes.execute()
+        return count, data[:PIECE_BYTES]
 
     def _accepted(self, answer: bytes | None) -> bytes | None:
         if answer == b"many":

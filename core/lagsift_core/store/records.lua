@@ -17,7 +17,7 @@
 -- Keys, after "lagsift:":
 --
 --   series:REF        hash: format, info; expires
---   values:REF        hash: data, users (the unfinished jobs that need it)
+--   values:REF        hash: pieces (a count), "piece N", users (the unfinished jobs that need it)
 --   job:REF           hash: format, the job's state, its plan and its result
 --   waiting:REF       list of shares
 --   work:REF          hash: each lease's shares and progress; each share's tries and losses
@@ -28,7 +28,8 @@
 --   due               sorted set of unfinished refs, by when the reaper should look
 --   quick             sorted set of small jobs that wait, by time of submission
 --   leases            sorted set of "REF LEASE", by when they run out
---   claimed           the latest time of publication among claimed jobs
+--   queue             Celery's list of messages
+--   delivered         how many messages workers have taken
 --   workers           sorted set of warm workers, by when their heartbeat runs out
 --   totals            hash of counters
 
@@ -39,6 +40,7 @@ local lease, retention = tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local FORMAT = 1
 local MOST_LOSSES = 3
+local OVERTAKING = 64 -- How many messages, sent at the same moment, may get ahead of one.
 local FULLEST = 0.8 -- The rest of Redis's memory is kept for the results of accepted jobs.
 local SHOWN = {
   "format", "id", "kind", "status", "progress", "error", "series_id", "analysis", "attempts",
@@ -74,8 +76,11 @@ local function count_users(ref, change)
   end
 end
 
+local function delivered() return tonumber(call("GET", key("delivered")) or 0) end
+
+-- The queue is first in, first out, so a message is lost if its turn passes.
 local function published(ref)
-  set(ref, "published_at", now)
+  set(ref, "turn", delivered() + call("LLEN", key("queue")) + OVERTAKING)
   call("ZADD", key("due"), now + lease / 10, ref)
 end
 
@@ -91,13 +96,18 @@ local function end_lease(ref, id)
   call("HINCRBY", key("job", ref), "held", -1)
 end
 
+local function queue(ref)
+  set(ref, "status", "queued")
+  if field(ref, "quick") == "1" then call("ZADD", key("quick"), now, ref) end
+end
+
 local function give_back(ref, id)
   call("LPUSH", key("waiting", ref), unpack(shares(ref, id)))
   set_progress(ref, id, 0)
   end_lease(ref, id)
   call("ZADD", key("due"), now, ref)
-  if field(ref, "held") == "0" then set(ref, "status", "queued") end
-  set(ref, "published_at", 0)
+  set(ref, "turn", -1)
+  if field(ref, "held") == "0" then queue(ref) end
 end
 
 local function conclude(ref, status, ...)
@@ -122,11 +132,14 @@ local ops = {}
 
 -- For the service. An operation that declines returns a word that says why.
 
-function ops.put_series(ref, info, data)
-  if full(#data) then return "full" end
+function ops.make_room(size) return full(size) and "full" end
+
+-- All pieces but the first have been written already: a script that holds them all blocks Redis.
+function ops.put_series(ref, info, pieces, first)
+  if full(#first) then return "full" end
   call("HSET", key("series", ref), "format", FORMAT, "info", info)
   call("PEXPIRE", key("series", ref), retention)
-  call("HSET", key("values", ref), "data", data)
+  call("HSET", key("values", ref), "pieces", pieces, "piece 0", first)
   count_users(ref, 0)
 end
 
@@ -147,22 +160,22 @@ function ops.repeated(once)
   return ref and ops.show(ref)
 end
 
--- `data` is empty when the series is stored, and `once` when there is no idempotency key.
-function ops.submit(ref, values, data, once, most_unfinished, ...)
+-- `first` is empty when the series is stored, and `once` when there is no idempotency key.
+function ops.submit(ref, values, pieces, first, once, most_unfinished, ...)
   local earlier = once ~= "" and ops.repeated(once)
   if earlier then return earlier end
   if call("SCARD", key("unfinished", owner(ref))) >= tonumber(most_unfinished) then return "many" end
-  if full(#data) then return "full" end
-  if data ~= "" then
-    call("HSET", key("values", values), "data", data)
+  if full(#first) then return "full" end
+  if first ~= "" then
+    call("HSET", key("values", values), "pieces", pieces, "piece 0", first)
   elseif call("EXISTS", key("series", values)) == 0 then
     return false
   end
   count_users(values, 1)
-  set(ref, "format", FORMAT, "status", "queued", "progress", 0, "attempts", 0, "created_at", now)
+  set(ref, "format", FORMAT, "progress", 0, "attempts", 0, "created_at", now)
   set(ref, "values", values, "retention", retention, ...)
   for share = 0, field(ref, "shares") - 1 do call("RPUSH", key("waiting", ref), share) end
-  if field(ref, "quick") == "1" then call("ZADD", key("quick"), now, ref) end
+  queue(ref)
   if once ~= "" then call("SET", key("once", once), ref, "PX", retention) end
   call("SADD", key("unfinished", owner(ref)), ref)
   published(ref)
@@ -219,13 +232,11 @@ function ops.reap_leases(lost_error)
 end
 
 -- The jobs that have waiting shares and need another message.
-function ops.unannounced(queue)
+function ops.unannounced()
   local again = {}
-  local idle = call("LLEN", queue) == 0 and idle_workers() > 0
-  local claimed = math.max(call("GET", key("claimed")) or 1, 1)
+  local idle = call("LLEN", key("queue")) == 0 and idle_workers() > 0
   for _, ref in ipairs(call("ZRANGEBYSCORE", key("due"), 0, now, "LIMIT", 0, 1000)) do
-    -- The queue is first in, first out, so a message is gone if a later one has been taken.
-    local passed_over = (field(ref, "held") or "0") == "0" and field(ref, "published_at") + 0 < claimed
+    local passed_over = (field(ref, "held") or "0") == "0" and field(ref, "turn") + 0 < delivered()
     if call("EXISTS", key("waiting", ref)) == 1 and (idle or passed_over) then
       again[#again + 1] = ref
       published(ref)
@@ -247,7 +258,8 @@ end
 -- For workers. An operation on a lease that is no longer live returns nothing.
 
 -- Takes about `seconds` of one core's work, and leaves the other workers their part of the rest.
-function ops.claim(ref, seconds, delivered)
+function ops.claim(ref, seconds, by_message)
+  if by_message == "1" then call("INCR", key("delivered")) end
   local waiting = call("LLEN", key("waiting", ref))
   if waiting == 0 then return false end
   local wanted = seconds * field(ref, "shares") / math.max(field(ref, "work"), 1e-9)
@@ -263,9 +275,6 @@ function ops.claim(ref, seconds, delivered)
   call("ZREM", key("quick"), ref)
   call("HSETNX", key("job", ref), "started_at", now)
   set(ref, "status", "running", "attempts", attempts)
-  if delivered == "1" then
-    call("SET", key("claimed"), math.max(field(ref, "published_at"), call("GET", key("claimed")) or 0))
-  end
   local spare = math.min(waiting - #taken, idle_workers())
   return { id, taken, spare, unpack(call("HMGET", key("job", ref), "shares", "kind", "values")) }
 end

@@ -10,6 +10,8 @@ import redis.asyncio
 from lagsift_core.settings import Settings
 
 ENDED_CHANNEL = "lagsift:ended"
+PIECE_BYTES = 2**20
+"""Redis does one thing at a time, so a long series is written and read in pieces."""
 
 _SCRIPT = files(__package__).joinpath("records.lua").read_text()
 
@@ -27,3 +29,7 @@ def operations(client: redis.Redis | redis.asyncio.Redis, settings: Settings) ->
 
 def key(kind: str, ref: str) -> str:
     return f"lagsift:{kind}:{ref}"
+
+
+def piece_fields(count: int) -> list[str]:
+    return [f"piece {number}" for number in range(count)]

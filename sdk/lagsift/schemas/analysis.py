@@ -1,5 +1,6 @@
 """What the specs and results of all analyses have in common."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import Field
@@ -102,8 +103,8 @@ class BaseResult(Response):
         name = next(iter(tables)) if name is None else name
         if name not in tables:
             raise ValueError(f"{self.kind} has no table {name!r}. Choose from {list(tables)}.")
-        header = tables[name]
-        return header, [[getattr(row, column) for column in header] for row in getattr(self, name)]
+        rows = [dict(_flat(row.model_dump())) for row in getattr(self, name)]
+        return list(rows[0]) if rows else tables[name], [list(row.values()) for row in rows]
 
     def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
         """One table as a data frame; by default, the main one. Needs `lagsift[pandas]`."""
@@ -111,3 +112,13 @@ class BaseResult(Response):
 
         header, rows = self.table(table)
         return pd.DataFrame(rows, columns=header)
+
+
+def _flat(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """What is given for each interval level gets columns of its own, such as `lower_95`."""
+    for column, value in row.items():
+        if value and isinstance(value, list) and isinstance(value[0], dict):
+            for at in value:
+                yield from ((f"{name}_{at['level']:g}", at[name]) for name in at if name != "level")
+        else:
+            yield column, value

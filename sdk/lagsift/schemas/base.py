@@ -48,7 +48,10 @@ Offset = Annotated[int, Field(ge=-MAX_OFFSET, le=MAX_OFFSET), NOT_BOOLEAN]
 
 Count = Annotated[int, Field(ge=1, le=MAX_OFFSET), NOT_BOOLEAN]
 
-Embedding = Annotated[dict[str, list[Offset]], AfterValidator(_tidy)]
+_Offsets = Annotated[list[Offset], Field(max_length=10_000, fail_fast=True)]
+Embedding = Annotated[
+    dict[str, _Offsets], Field(max_length=200, fail_fast=True), AfterValidator(_tidy)
+]
 """A set of terms as `{column: [offsets, ascending]}`, such as `{"x": [-2, 0]}`."""
 
 

@@ -4,17 +4,14 @@ import hashlib
 import logging
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Response
 
 from lagsift.schemas.jobs import JobInfo, JobPage
 from lagsift.schemas.kinds import RESULTS, AnyResult
 from lagsift_core.errors import Refusal
-from lagsift_core.plans.kinds import make_plan
-from lagsift_core.series import Series
 from lagsift_core.store.front import Account, Once
 from lagsift_service.context import Body, Caller, Service, TheService, Wait
-from lagsift_service.intake import aside, parse_job
+from lagsift_service.intake import aside, parse_job, plan_job
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
 from lagsift_service.tables import as_csv
@@ -47,9 +44,7 @@ async def submit_job(
 
 async def _accept(service: Service, account: Account, body: bytes, once: Once | None) -> JobInfo:
     spec, series = await aside(parse_job, body)
-    data = await account.series_data(series) if isinstance(series, str) else series
-    limit = service.settings.max_work
-    plan = await to_thread.run_sync(make_plan, spec, Series.from_bytes(data), limit)
+    plan = await plan_job(spec, series, account, service.settings.max_work, service.large_plans)
     job = await account.submit(spec, plan, series, once)
     await service.dispatcher.publish(account.ref(job.id))
     log.info(

@@ -29,18 +29,20 @@ class Crew:
     def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
         """The whole analysis, after which the crew is spent."""
         try:
-            return self._whole(analysis)
+            self.prepare(analysis)
+            return analysis.merge_numbered(self.run_shares(analysis, [0], 1))
         finally:
             self.close()
 
     def prepare(self, analysis: Analysis[Any, Any, Any]) -> None:
         if first := analysis.first_stage():
-            analysis.first_result = self._whole(first)
-            self._done = {}
+            # Each worker of a job repeats this, so it is no part of the job's progress.
+            self.prepare(first)
+            analysis.first_result = first.merge_numbered(self.run_shares(first, [0], 1, weight=0))
         analysis.prepare(self._in_order)
 
     def run_shares(
-        self, analysis: Analysis[Any, Any, T], shares: Iterable[int], count: int
+        self, analysis: Analysis[Any, Any, T], shares: Iterable[int], count: int, weight: float = 1
     ) -> dict[int, T]:
         """The findings, by the number of their part, of some out of `count` shares."""
         parts, costs = zip(*analysis.parts().items(), strict=True)
@@ -48,7 +50,7 @@ class Crew:
         ranking, total = sorted(range(len(parts)), key=lambda number: -costs[number]), sum(costs)
         futures = {
             number: self._parts.submit(
-                self._part, analysis, parts[number], number, costs[number] / total
+                self._part, analysis, parts[number], number, weight * costs[number] / total
             )
             for share in shares
             for number in ranking[share::count]
@@ -65,10 +67,6 @@ class Crew:
         self._stop.set()
         self._parts.shutdown()
         self._chunks.shutdown()
-
-    def _whole(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
-        self.prepare(analysis)
-        return analysis.merge_numbered(self.run_shares(analysis, [0], 1))
 
     def _part(self, analysis: Analysis[Any, Any, T], part: object, number: int, weight: float) -> T:
         def advance(share: float) -> None:

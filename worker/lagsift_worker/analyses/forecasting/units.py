@@ -4,10 +4,11 @@ import numpy as np
 
 from lagsift.schemas.analysis import Transform
 from lagsift_core.arrays import Floats, Ints
+from lagsift_core.errors import Refusal
 from lagsift_core.scale import Scale
 from lagsift_core.transform import takes_difference, takes_logarithm
 
-_LARGEST_LOGARITHM = 400
+_LARGEST_LOGARITHM = np.log(1e150)
 
 
 class Units:
@@ -31,7 +32,13 @@ class Units:
     def restored(self, sums: Floats, origins: Ints) -> Floats:
         zeros = np.expand_dims(self._zeros(origins, sums.shape[-1]), [*range(1, sums.ndim - 1)])
         levels: Floats = zeros + sums * self._scale.spread
-        return np.exp(np.minimum(levels, _LARGEST_LOGARITHM)) if self._logarithm else levels
+        if self._logarithm and levels.max(initial=0) > _LARGEST_LOGARITHM:
+            raise Refusal(
+                "forecast_overflows",
+                "The forecast or its interval grows past 1e150. Lower `horizon`, or forecast the "
+                "logarithms themselves.",
+            )
+        return np.exp(levels) if self._logarithm else levels
 
     def _zeros(self, origins: Ints, steps: int) -> Floats:
         """The levels at which the sums are 0."""
