@@ -19,6 +19,7 @@ from lagsift_worker.kernels.sweep import Sweep
 
 SweepMaker = Callable[[Panels, Sequence[Term]], Iterator[Sweep]]
 
+_MANY_PANELS = 256  # A series that needs more is so long that each sample's memory matters.
 _ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
 _BOTH_IN_FULL: list[tuple[SweepMaker, int]] = [(dense_sweeps, 1), (sparse_sweeps, 1)]
 
@@ -70,6 +71,8 @@ class PairCounter:
         for sparse_visits in sparse:
             # Powers of two, so that many epsilons share one sample.
             panels = 2 ** math.ceil(math.log2(max(min(dense, sparse_visits) / cap, 1)))
+            if panels > _MANY_PANELS:
+                panels = 4 ** (panels.bit_length() // 2)
             if panels == 1:
                 options.append(_BOTH_IN_FULL)
             elif sparse_visits < dense:

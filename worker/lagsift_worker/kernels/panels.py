@@ -34,7 +34,8 @@ class Panels:
         """
         if count == 1:
             return cls(rows, np.zeros_like(rows), columns)
-        rounds = max(-(-rows.size // (count * terms * _BLOCK_FOR_EACH_TERM)), _FEWEST_BLOCKS)
+        longest = terms * _BLOCK_FOR_EACH_TERM
+        rounds = max(-(-rows.size // (count * longest)), _FEWEST_BLOCKS)
         deal = np.random.default_rng(seed).permuted(np.tile(np.arange(count), (rounds, 1)), axis=1)
         bounds = np.arange(deal.size + 1) * rows.size // deal.size
         sizes, order = np.diff(bounds), np.argsort(deal, axis=None, kind="stable")
@@ -43,7 +44,7 @@ class Panels:
             rows[np.arange(rows.size) + np.repeat(shifts, sizes[order])],
             np.repeat(deal.ravel()[order], sizes[order]),
             # Rows of one block would always meet, far more often than others so close in time.
-            columns.with_window(max(columns.theiler, int(sizes.max()))),
+            columns.with_window(max(columns.theiler, min(longest, rows.size // 8))),
         )
 
     def pairs(self, own: Ints, others: Ints, later: bool = True) -> Pairs:

@@ -49,15 +49,17 @@ class Pairs(NamedTuple):
 @kernel
 def match_intervals(ordered: Floats, order: Ints, epsilon: float, low: Ranks, width: Ranks) -> None:
     """For the value at each step `order[r]`, the ranks of the values less than epsilon away."""
-    first = end = 0
-    for rank, value in enumerate(ordered):
-        while first < rank and value - ordered[first] >= epsilon:
-            first += 1
-        end = max(end, rank + 1)
-        while end < ordered.size and ordered[end] - value < epsilon:
-            end += 1
-        low[order[rank]] = first
-        width[order[rank]] = end - first
+    # One merge of the values with themselves finds both ends: the first rank to reach a value is
+    # that value's lowest match. Writing at every step, right or not yet, avoids a branch.
+    lowest, ends = np.empty((2, ordered.size), np.uint32)
+    rank = end = np.uint64(0)
+    while end < ordered.size:
+        lowest[end], ends[rank] = rank, end
+        reached = np.uint64((ordered[end] - ordered[rank] < epsilon) | (end == rank))
+        end, rank = end + reached, rank + np.uint64(1) - reached
+    ends[rank:] = ordered.size
+    for place, step in enumerate(order):
+        low[step], width[step] = lowest[place], ends[place] - lowest[place]
 
 
 @kernel

@@ -36,12 +36,16 @@ class RankedColumns:
             ranks[place, order] = np.arange(order.size)
         ranks[-1] = np.arange(self.length)
         self.rank = ranks.ravel()
+        self._by_window: dict[int, Self] = {}
         self._set_window(theiler)
 
     def with_window(self, theiler: int) -> Self:
-        other = copy.copy(self)
-        other._set_window(theiler)
-        return other
+        if theiler not in self._by_window:
+            other = copy.copy(self)
+            other._by_window = {}
+            other._set_window(theiler)
+            self._by_window[theiler] = other
+        return self._by_window[theiler]
 
     def _set_window(self, theiler: int) -> None:
         self.theiler = theiler
