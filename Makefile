@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --python $(PYTHON)
 BIN := .venv/bin
 
-.PHONY: demo install dev lint test bench openapi
+.PHONY: demo install dev lint test peers bench openapi
 
 demo: install
 	@$(BIN)/python examples/series.py | $(BIN)/lagsift analyze -
@@ -25,8 +25,10 @@ lint: dev
 test: lint
 	$(BIN)/pytest
 
-bench: $(UV)
+peers: $(UV)
 	$(SYNC) --all-extras --group bench
+
+bench: peers
 	$(BIN)/python -m benchmarks
 
 openapi: dev

@@ -16,7 +16,7 @@ FAST_BITS = 16
 
 _PROBES = 256
 _USUAL_EPSILONS = 40
-_MOST_VISITS, _FEWEST_VISITS = 8e8, 2.4e8  # At each epsilon.
+_MOST_VISITS, _FEWEST_VISITS = 8e8, 2e8  # At each epsilon.
 _VISITS_FOR_A_ROW = 600
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 

@@ -23,7 +23,8 @@ def test_the_papers_sizes_are_exact_and_a_million_values_are_not():
     million = np.resize(X, 1_000_000)
     assert plan(OptimalEmbedding(history=20), million[:50_000]).settings.pairs == "all"
     assert plan(OptimalEmbedding(), million).settings.pairs == "sampled"
-    assert plan(OptimalEmbedding(pairs="all"), million).settings.pairs == "all"
+    for spec in OptimalEmbedding(pairs="all"), OptimalEmbedding(theiler=998_000):
+        assert plan(spec, million).settings.pairs == "all"
 
 
 @pytest.mark.usefixtures("small_budget")

@@ -5,7 +5,7 @@ import pytest
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OWN_DATA = ["README.md", "resolution.md", "sdk.md", "lag-selection.md"]
+OWN_DATA = ["README.md", "resolution.md", "sdk.md", "lag-selection.md", "forecast.md"]
 """The pages whose examples generate their series, and so can run."""
 
 

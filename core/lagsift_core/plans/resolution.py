@@ -58,7 +58,9 @@ class Resolution:
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
         counted = [*terms, *stand_ins]
         visits = _visits(series, counted, rows.size, epsilons, epsilon_units(spreads, name))
-        if spec.pairs == "auto" and visits.max() > (cap := visit_cap(counted, rows.size, visits)):
+        # A very wide window leaves so few pairs that a sample might hold none.
+        may_sample = spec.pairs == "auto" and settings["theiler"] < series.length / 2
+        if may_sample and visits.max() > (cap := visit_cap(counted, rows.size, visits)):
             settings["pairs"], visits = "sampled", np.minimum(visits, cap)
         seconds = sweep_seconds(visits, len(counted)) + _SECONDS_FOR_EACH_STEP * series.length
         return cls(settings, notes, float(seconds.sum()), len(epsilons))

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from lagsift_core.arrays import Floats, Ints
+from lagsift_core.arrays import Bools, Floats, Ints
 
 _SUPPORT = 10
 """The fewest matching pairs on which a set is judged."""
 
 
-def conditional_entropy(given_pairs: Ints, pairs: Ints, conditioned: Any) -> tuple[Floats, Floats]:
-    """H (Eq. 24) and its error (Eq. 17), to which no condition adds none. NaN without pairs."""
+def conditional_entropy(
+    given_pairs: Ints, pairs: Ints, conditioned: Bools | bool
+) -> tuple[Floats, Floats]:
+    """H (Eq. 24) and its error (Eq. 17); NaN without pairs. An empty condition has no error."""
     joint = np.where(pairs > 0, pairs, np.nan)
     variance = 0.5 / joint + 0.5 * conditioned / np.maximum(given_pairs, 1)
     return np.log(given_pairs / joint), np.sqrt(variance)

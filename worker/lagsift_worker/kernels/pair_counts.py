@@ -11,7 +11,7 @@ from lagsift_core.counting_cost import match_probability, path_visits, visit_cap
 from lagsift_core.rows import Term, newest_first, rows_of
 from lagsift_worker.chunks import ChunkMap, shares
 from lagsift_worker.kernels.dense import dense_sweeps
-from lagsift_worker.kernels.panels import Panels
+from lagsift_worker.kernels.panels import Panels, most_panels
 from lagsift_worker.kernels.patterns import Matches
 from lagsift_worker.kernels.ranks import RankedColumns
 from lagsift_worker.kernels.sparse import sparse_sweeps
@@ -19,7 +19,6 @@ from lagsift_worker.kernels.sweep import Sweep
 
 SweepMaker = Callable[[Panels, Sequence[Term]], Iterator[Sweep]]
 
-_MANY_PANELS = 256  # A series that needs more is so long that each sample's memory matters.
 _ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
 _BOTH_IN_FULL: list[tuple[SweepMaker, int]] = [(dense_sweeps, 1), (sparse_sweeps, 1)]
 
@@ -67,19 +66,17 @@ class PairCounter:
         dense, sparse = path_visits(self.terms, self.rows.size, probability)
         visits = np.minimum(dense, sparse)
         cap = visit_cap(self.terms, self.rows.size, visits) if may_sample else math.inf
-        options = []
+        options, most = [], most_panels(self.rows.size, len(self.terms))
         for sparse_visits in sparse:
             # Powers of two, so that many epsilons share one sample.
             panels = 2 ** math.ceil(math.log2(max(min(dense, sparse_visits) / cap, 1)))
-            if panels > _MANY_PANELS:
-                panels = 4 ** (panels.bit_length() // 2)
             if panels == 1:
                 options.append(_BOTH_IN_FULL)
             elif sparse_visits < dense:
-                options.append([(sparse_sweeps, panels)])
+                options.append([(sparse_sweeps, min(panels, most))])
             else:
                 # Where matches are this common, half the budget finds plenty.
-                options.append([(dense_sweeps, 2 * panels)])
+                options.append([(dense_sweeps, min(2 * panels, most))])
         wanted = list(dict.fromkeys(option for some in options for option in some))
         paths = dict(zip(wanted, each(lambda option: self.path(*option), wanted), strict=True))
         seconds = {

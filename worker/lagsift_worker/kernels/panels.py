@@ -17,6 +17,11 @@ _BLOCK_FOR_EACH_TERM = 40
 _FEWEST_BLOCKS = 4
 
 
+def most_panels(rows: int, terms: int) -> int:
+    """A power of two. With more, the ends of their short blocks would cost more than is saved."""
+    return 1 << (rows // (terms * _BLOCK_FOR_EACH_TERM * _FEWEST_BLOCKS)).bit_length()
+
+
 @dataclass(frozen=True)
 class Panels:
     rows: Ints
