@@ -20,6 +20,7 @@ MIN_ROWS = 20
 _SMALLEST_SPREAD = 1e-150
 _QUICK_SECONDS = 1.0
 _MOST_SHARES = 256
+_MOST_ROWS_UNSAMPLED = 200_000
 
 SettingsT = TypeVar("SettingsT", bound=BaseSettings)
 
@@ -106,6 +107,19 @@ def require_rows(series: Series, terms: Collection[Term], min_rows: int = MIN_RO
             "Ask for fewer terms, or send a longer or more complete series.",
         )
     return rows
+
+
+def resolve_sample(spec: BaseSpec, rows: int, most: int) -> int | None:
+    """For an analysis that fits models: the size of its sample of rows, or None for all."""
+    if spec.pairs == "auto":
+        return most if rows > most else None
+    if rows > _MOST_ROWS_UNSAMPLED:
+        raise Refusal(
+            "too_many_rows",
+            f"`{spec.kind}` can use up to {_MOST_ROWS_UNSAMPLED:,} rows, and the series has "
+            f"{rows:,}. Leave `pairs` at `auto`, which takes a sample of them.",
+        )
+    return None
 
 
 def resolve_theiler(series: Series, spec: BaseSpec, column: str, scale: Scale, rows: Ints) -> int:

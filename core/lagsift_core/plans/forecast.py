@@ -13,6 +13,7 @@ from lagsift_core.plans.base import (
     MIN_ROWS,
     Plan,
     require_rows,
+    resolve_sample,
     resolve_target,
     resolve_theiler,
 )
@@ -33,7 +34,6 @@ _DEFAULT_CANDIDATES = 4000
 _DEFAULT_TERMS = 6
 _MOST_GIVEN_TERMS = 50
 _MOST_ROWS = 30_000
-_MOST_ROWS_UNSAMPLED = 200_000
 _TRIAL_FORECASTS = 30_000
 _TRIAL_ORIGINS = 200, 4000  # The fewest and the most.
 _MOST_PREDICTIONS = 50_000
@@ -85,7 +85,7 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
         history=fields["history"],
         candidates=fields["candidates"],
         max_terms=None if spec.embedding else min(spec.max_terms or _DEFAULT_TERMS, MOST_TERMS),
-        sampled_rows=(sampled := _sampled_rows(spec, rows.size)),
+        sampled_rows=(sampled := resolve_sample(spec, rows.size, _MOST_ROWS)),
         pairs="sampled" if sampled else "all",
         validated_steps=_validated_steps(spec, known, rows, fields["inputs"]),
     )
@@ -197,18 +197,6 @@ def _group(spec: Forecast, series: Series, target: str) -> str | None:
             "empty_group", f"The group to continue has no value of {target!r}. Set another `group`."
         )
     return labels[group] if labels else None
-
-
-def _sampled_rows(spec: Forecast, rows: int) -> int | None:
-    if spec.pairs == "auto":
-        return _MOST_ROWS if rows > _MOST_ROWS else None
-    if rows > _MOST_ROWS_UNSAMPLED:
-        raise Refusal(
-            "too_many_rows",
-            f"A forecast can use up to {_MOST_ROWS_UNSAMPLED:,} rows, and the series has {rows:,}. "
-            "Leave `pairs` at `auto`, which takes a sample of them.",
-        )
-    return None
 
 
 def _validated_steps(spec: Forecast, known: Series, rows: Ints, inputs: list[str]) -> int:

@@ -10,6 +10,7 @@ from lagsift_core.plans.base import (
     Plan,
     require_length,
     require_rows,
+    resolve_sample,
     resolve_theiler,
     varying_scale,
 )
@@ -29,7 +30,6 @@ PAIRED_ROWS = 10_000
 _LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
 _DEFAULT_CANDIDATES = 4000
 _DEFAULT_PAIRED = 60
-_MOST_ROWS_UNSAMPLED = 200_000
 _ROWS_FOR_EACH_REQUIRED = 4
 _FEW_ROWS = 200
 _LESS_WORK = "Ask for a shorter `history`, or fewer `inputs` or `candidates`."
@@ -47,7 +47,7 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         series, [target, *required], max(MIN_ROWS, _ROWS_FOR_EACH_REQUIRED * len(required))
     )
     rows = require_rows(series, [target])
-    sampled = _sampled_rows(spec, rows.size)
+    sampled = resolve_sample(spec, rows.size, MOST_ROWS)
 
     paired = min(len(terms), MOST_PAIRED)
     if spec.history is None and spec.candidates is None:
@@ -103,18 +103,6 @@ def _candidates(spec: LagSelection, series: Series) -> Candidates:
     rows = np.maximum(lengths - back[:, None], 0) @ counts
     history = int(np.count_nonzero(rows >= max(rows[0] / 2, MIN_ROWS)))
     return Candidates.resolve(series, spec, spec.candidates, default_history=history)
-
-
-def _sampled_rows(spec: LagSelection, rows: int) -> int | None:
-    if spec.pairs == "auto":
-        return MOST_ROWS if rows > MOST_ROWS else None
-    if rows > _MOST_ROWS_UNSAMPLED:
-        raise Refusal(
-            "too_many_rows",
-            f"Lag selection can use up to {_MOST_ROWS_UNSAMPLED:,} rows, and the series has "
-            f"{rows:,}. Leave `pairs` at `auto`, which takes a sample of them.",
-        )
-    return None
 
 
 def _notes(settings: LagSelectionSettings, rows: int) -> list[Note]:
