@@ -19,7 +19,6 @@ class ChunkMap(Protocol):
     def __call__(self, function: Callable[[T], U], chunks: Sequence[T], /) -> Iterator[U]: ...
 
 
-def shares(seconds: float) -> list[slice]:
-    """Interleaved slices that cut work of this length into equal chunks."""
-    count = max(math.ceil(seconds / _CHUNK_SECONDS), 1)
-    return [slice(first, None, count) for first in range(count)]
+def chunk_count(seconds: float) -> int:
+    """Into how many chunks to cut work of this length."""
+    return max(math.ceil(seconds / _CHUNK_SECONDS), 1)

@@ -22,7 +22,7 @@ from lagsift_core.series import Series
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.delay_curves import Curve
 from lagsift_worker.analyses.grid import on_grid
-from lagsift_worker.chunks import ChunkMap, shares
+from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.information import BLOCKS, embed, information_sums, sort_column
 from lagsift_worker.kernels.neighbours import Search
 from lagsift_worker.kernels.tree import build_tree
@@ -67,7 +67,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         block_steps = self._block_steps[dimension]
         sums = partial(information_sums, self._column, vectors, search, block_steps)
         # Runs of leaves, not interleaved ones: the next leaf finds most of its neighbours in cache.
-        count = len(shares(_UNEVENNESS * self._seconds(vectors.steps.size, dimension)))
+        count = chunk_count(_UNEVENNESS * self._seconds(vectors.steps.size, dimension))
         runs = list(pairwise(len(tree.leaves) * run // count for run in range(count + 1)))
         return sum(each(lambda run: sums(*run), runs), np.zeros((3, BLOCKS)))
 

@@ -9,7 +9,7 @@ import numpy as np
 from lagsift_core.arrays import Ints
 from lagsift_core.counting_cost import match_probability, path_visits, visit_cap
 from lagsift_core.rows import Term, newest_first, rows_of
-from lagsift_worker.chunks import ChunkMap, shares
+from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.dense import dense_sweeps
 from lagsift_worker.kernels.panels import Panels, most_panels
 from lagsift_worker.kernels.patterns import Matches
@@ -89,7 +89,7 @@ class PairCounter:
     def count(self, matches: Matches, path: Path, seconds: float, each: ChunkMap) -> Ints:
         """For each subset, the pairs that match in all its terms: half of HK's sum of w."""
         pairs = [sweep.pairs(matches) for sweep in path.sweeps]
-        count = max(len(shares(seconds)), self.rows.size // _ROWS_IN_A_CHUNK)
+        count = max(chunk_count(seconds), self.rows.size // _ROWS_IN_A_CHUNK)
 
         def count_share(number: int) -> Ints:
             counts = np.zeros((2,) * len(self.terms), dtype=np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from lagsift_core.arrays import Ints
 from lagsift_core.counting_cost import sweep_seconds
 from lagsift_core.rows import Term
-from lagsift_worker.chunks import ChunkMap, shares
+from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.patterns import Matches, Pairs, matching_partners
 from lagsift_worker.kernels.ranks import RankedColumns
 from lagsift_worker.kernels.sparse import SortedSteps
@@ -33,7 +33,7 @@ def partner_counts(
 
     terms = [term.shifted(shift) for term in (*given[1:], *of)]
     stencil, lane = columns.stencil(terms, with_time=True)
-    count = len(shares(sweep_seconds(float(pairs.total()), 0)))
+    count = chunk_count(sweep_seconds(float(pairs.total()), 0))
     runs = [run for number in range(count) if (run := pairs.share(number, count)).rows.size]
     counts = each(lambda run: matching_partners(matches, stencil, run, lane, len(given[1:])), runs)
     return pairs.rows + shift, np.hstack(list(counts))
