@@ -17,6 +17,8 @@ from lagsift_core.series import Series
 DEFAULT_HISTORY = 10
 MAX_CANDIDATES = 60_000
 _VALUES_FOR_EACH_OFFSET = 5
+_LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
+_DEFAULT_CANDIDATES = 4000
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ class Candidates:
             "history": 1 - self.terms[-1].offset,
             "candidates": embedding,
         }
+
+
+def long_history(inputs: list[str]) -> int:
+    """How far back a search for long and seasonal lags reaches by default, at most."""
+    return min(_LONG_HISTORY, _DEFAULT_CANDIDATES // (1 + len(inputs)))
 
 
 def keep_rows(

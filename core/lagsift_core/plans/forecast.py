@@ -17,7 +17,7 @@ from lagsift_core.plans.base import (
     resolve_target,
     resolve_theiler,
 )
-from lagsift_core.plans.candidates import Candidates
+from lagsift_core.plans.candidates import Candidates, long_history
 from lagsift_core.plans.lag_selection import MOST_TERMS
 from lagsift_core.rows import Term, group_range, terms_of
 from lagsift_core.series import Series
@@ -29,8 +29,6 @@ SEARCHED_ROWS = 3000
 MOST_SHIFTS = 12
 """For this many steps after the first, the terms of other columns move with the step."""
 
-_LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
-_DEFAULT_CANDIDATES = 4000
 _DEFAULT_TERMS = 6
 _MOST_GIVEN_TERMS = 50
 _MOST_ROWS = 30_000
@@ -168,7 +166,7 @@ def _default_history(spec: Forecast, reach: Ints) -> int:
     reach = np.sort(reach)
     affordable = max(reach[reach.size // 5], min(reach[reach.size // 3], SHORT_HISTORY - 1))
     history = 1 + int(min(affordable, reach[-MIN_ROWS]))
-    return min(history, _LONG_HISTORY, _DEFAULT_CANDIDATES // (1 + len(spec.inputs)))
+    return min(history, long_history(spec.inputs))
 
 
 def _require_neighbours(spec: Forecast, rows: int, theiler: int) -> None:

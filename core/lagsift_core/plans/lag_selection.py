@@ -14,7 +14,7 @@ from lagsift_core.plans.base import (
     resolve_theiler,
     varying_scale,
 )
-from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates, require_past
+from lagsift_core.plans.candidates import DEFAULT_HISTORY, Candidates, long_history, require_past
 from lagsift_core.plans.resolution import MAX_EXHAUSTIVE
 from lagsift_core.rows import Term, terms_of
 from lagsift_core.series import Series
@@ -27,8 +27,6 @@ MOST_PAIRED = 1000
 PAIRED_ROWS = 10_000
 """The most rows on which pairs are screened."""
 
-_LONG_HISTORY = 400  # A year of days, or two weeks of hours, with some to spare.
-_DEFAULT_CANDIDATES = 4000
 _DEFAULT_PAIRED = 60
 _ROWS_FOR_EACH_REQUIRED = 4
 _FEW_ROWS = 200
@@ -98,7 +96,7 @@ def _max_terms(spec: LagSelection, required: int) -> int:
 
 def _candidates(spec: LagSelection, series: Series) -> Candidates:
     """By default they reach as far back as leaves half the rows of the groups."""
-    back = np.arange(min(_LONG_HISTORY, _DEFAULT_CANDIDATES // (1 + len(spec.inputs))))
+    back = np.arange(long_history(spec.inputs))
     lengths, counts = np.unique(np.diff(series.group_bounds) - spec.lead, return_counts=True)
     rows = np.maximum(lengths - back[:, None], 0) @ counts
     history = int(np.count_nonzero(rows >= max(rows[0] / 2, MIN_ROWS)))
