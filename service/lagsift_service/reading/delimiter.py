@@ -11,6 +11,8 @@ from lagsift_service.reading.cells import cell_kind, is_datum
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 UNDELIMITED = "\x1f"
+SAMPLE_BYTES = 2**17
+SAMPLE_LINES = 200
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -5,17 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lagsift_core.arrays import Bools, Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.cells import cell_kind, column_kind, is_datum, typed
+from lagsift_service.reading.first_row import is_count, is_numbered_header
 from lagsift_service.reading.table import (
     Column,
     Kind,
     Reading,
+    Row,
     Text,
     column_names,
     listed,
@@ -33,11 +34,12 @@ _UNIT = re.compile(
 _SUMMARY = re.compile(
     r"(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?", re.IGNORECASE
 )
-_TITLE = re.compile(r":( |$)|\d[-./]\d\d?[-./]\d|^(\w+[^\w(\[]+){5}|\b(report|export(ed)?)$", re.I)
+_TITLE = re.compile(
+    r":( |$)|\d[-./]\d\d?[-./]\d|^(\w+[^\w(\[]+){5}|\b(report|export(ed)?)$" r"|^\d+\s+[\d.]+$",
+    re.I,
+)
 """Over a lone column, what is worded like this is not its name."""
 _DASHES = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,14 @@ def read_grid(
     head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
     start, header = _top(grid, head, reading)
     end = max(_bottom(grid, tail), start)
+    rest = [row for place, row in head.items() if start <= place < end]
+    if reading.options.header is None and is_count(rest, occupied[start + 1 : end], bool(header)):
+        start, header = _top(grid, {n: row for n, row in head.items() if n != start}, reading)
     _require_one_table(grid, occupied[:end], start, header)
     passed = [row for n, row in (head | tail).items() if not start <= n < end and row != header]
     if passed:
         lines = listed([" ".join(filter(None, row)) for row in passed], most=3)
-        reading.note("rows_skipped", f"Passed over as not data: {lines}. See `skip_rows`.")
+        reading.note("rows_skipped", f"Passed over: {lines}. See `skip_rows` and `header`.")
     used = [n for n, cells in enumerate(filled) if cells[start:end].any() or any(header[n : n + 1])]
     if not header and reading.options.header is not False and len(used) > 1:
         fitting = [row for row in remarks if len(row) == len(columns) and grid.has_names(row)]
@@ -168,7 +173,9 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     first = min(head)
     data = [place for place, row in head.items() if grid.is_data(row)]
     option = reading.options.header
-    if option or (option is None and data[:1] == [first] and _is_numbered(list(head.values()))):
+    if option or (
+        option is None and data[:1] == [first] and is_numbered_header(list(head.values()))
+    ):
         return next((place for place in data if place > first), first + 1), head[first]
     if not data:
         raise Refusal(
@@ -203,33 +210,6 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
     if len(grid.columns) == 1 and (apart or _TITLE.search(head[names][0])):
         return next((n for n in data if n >= start and is_datum(head[n][0])), start), []
     return start, head[names]
-
-
-def _is_numbered(rows: list[Row]) -> bool:
-    """Is a first row of whole numbers a header, such as the 0, 1, 2 that pandas writes?"""
-    first, *rest = rows
-    names = first if first[0] else first[1:]
-    if not all(re.fullmatch("[0-9]{1,9}", name) for name in names):
-        return False
-    counting = names == list(map(str, range(len(names))))
-    if not first[0] or len(rest) < 5:
-        return counting and (len(names) > 2 or not first[0])
-    steps = set(np.diff(list(map(int, names))))
-    if not counting and not (len(names) > 2 and len(steps) == 1 and min(steps) > 0):
-        return False
-    table = pd.DataFrame(rows).replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce")
-    bends, spread = table.diff().diff().abs(), table[1:].max() - table[1:].min()
-    if ((bends.iloc[2] <= 3 * bends[3:].max() + 1e-9) & (bends[3:].max() < 0.05 * spread)).any():
-        return False  # A smooth curve starts there.
-    far = ((table.iloc[0] - table[1:].median()).abs() > spread).all()
-    unlike = far or not any(cell.lstrip("-").isdigit() for row in rest for cell in row)
-    if unlike == (len(names) > 2) or not counting:
-        return bool(unlike)
-    raise Refusal(
-        "ambiguous_header",
-        f"The first row, {listed(first, most=5)}, may be data or the numbers that pandas writes "
-        "over unnamed columns. Set `header` to true or false.",
-    )
 
 
 def _merit_as_names(row: Row) -> tuple[int, bool, int]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lagsift_core.arrays import Floats
 from lagsift_core.errors import Refusal
-from lagsift_service.reading.table import Reading, Text, listed
+from lagsift_service.reading.table import Reading, Row, Text, listed
 
 _MISSING = (
     "na n/a n.a. nan -nan null none nil missing <na> nat - -- --- . .. ... : ? * \\n "
@@ -48,6 +49,14 @@ def is_number(cell: str) -> bool:
     for pattern, replacement in [] if _ANY_NUMBER.match(cell) else _TIDYING:
         cell = re.sub(pattern, replacement, cell)
     return bool(_ANY_NUMBER.match(cell))
+
+
+def roughly(rows: list[Row]) -> pd.DataFrame:
+    """A sample as numbers, to judge a layout by before the decimal mark is known."""
+    cells = [cell.replace(",", ".").replace("D", "e") for row in rows for cell in row]
+    return pd.DataFrame(
+        np.reshape(pd.to_numeric(cells, errors="coerce"), (len(rows), -1)), dtype=float
+    )
 
 
 def read_numbers(

@@ -17,6 +17,7 @@ MAX_NAME_LENGTH = 500
 Text: TypeAlias = Any
 """A pyarrow array of trimmed strings, in which a blank cell is empty."""
 
+Row: TypeAlias = list[str]
 Kind = Literal["number", "date", "clock", "text"]
 
 

@@ -14,6 +14,9 @@ from lagsift_core.arrays import Bools, Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.cells import cell_kind, is_datum
 from lagsift_service.reading.delimiter import (
+    SAMPLE_BYTES,
+    SAMPLE_LINES,
+    UNDELIMITED,
     find_delimiter,
     has_data,
     is_aligned,
@@ -22,6 +25,7 @@ from lagsift_service.reading.delimiter import (
 )
 from lagsift_service.reading.layout import read_grid
 from lagsift_service.reading.table import Column, Reading, Text, parsing, require_size
+from lagsift_service.reading.wrapped import unwrapped
 
 # A table has too few letters to tell code pages apart, so the less common ones must be asked for.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -29,8 +33,6 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "c
 _COMMENT = re.compile(rb"\n[ \t]*(?:#(?![A-Z/0]+[!?]|N/A|NV\b)|%|//|```|sep=.(?=\r?\n))([^\n]*)")
 _ODD_LINE_END = re.compile(rb"\r[^\n]")
 _ROW = re.compile(r'(?:(?<![^\s,;|])"[^"]{0,200}"|[^"\r\n]+|")+')  # A quoted name may be wrapped.
-_SAMPLE_BYTES = 2**17
-_SAMPLE_LINES = 200
 _MAX_RAGGED_ROWS = 1_000_000
 
 
@@ -58,28 +60,23 @@ def decode(body: bytes, reading: Reading) -> bytes:
 def read_text(text: bytes, reading: Reading) -> list[Column]:
     """A pass over a large text costs a good part of parsing it, so most are made only at need."""
     options = reading.options
-    text = text.rstrip(b"\0\x1a")
-    if b"\0" in text:
-        raise Refusal("unreadable", "The file is binary. Send text, JSON, .npy, .xlsx or Parquet.")
-    if _ODD_LINE_END.search(text, 0, _SAMPLE_BYTES):
-        text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if options.skip_rows:
-        text = b"".join(text.split(b"\n", options.skip_rows)[options.skip_rows :])
-    text, comments = _without_comments(text)
+    text, comments = _without_comments(_plain_lines(text, options.skip_rows))
     lines = _sample(text)
     delimiter = find_delimiter(lines, options)
     aligned = delimiter == " " or (delimiter == "\t" and is_aligned(lines))
     if aligned:
         text = _single_spaced(text, delimiter)
-    elif b' "' in text[:_SAMPLE_BYTES]:
+    elif b' "' in text[:SAMPLE_BYTES]:
         text = text.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
     width = usual_width([split(line, delimiter) for line in (_sample(text) if aligned else lines)])
-    if len(lines) < 2 and b"\n" not in text.strip() and options.wide is not False:
+    remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
+    if options.wide is not False and len(lines) < 2 and b"\n" not in text.strip():
         text, width = text.replace(delimiter.encode(), b"\n") + b"\n", 1  # One line is one column.
+    elif width > 1 and (column := unwrapped(text, delimiter, width, remarks, reading)):
+        text, delimiter, width, aligned = column, UNDELIMITED, 1, False
     if width == 1 and b'"' in text:
         text = text.replace(b'\n""', b"\nNA")  # How a lone column marks a gap, even at its end.
     grid = _grid(text, delimiter, width, aligned, reading)
-    remarks = [split(comment.strip("#% "), delimiter) for comment in comments]
     if delimiter == " ":  # Names of several words stand further apart than the words do.
         remarks += [re.split(r"\s\s+|\t", line.strip()) for line in lines[:20]]
 
@@ -91,9 +88,18 @@ def read_text(text: bytes, reading: Reading) -> list[Column]:
     return read_grid(grid, reading, remarks, delimiter == ";", empty_lines if width > 1 else None)
 
 
+def _plain_lines(text: bytes, skip_rows: int | None) -> bytes:
+    text = text.rstrip(b"\0\x1a")
+    if b"\0" in text:
+        raise Refusal("unreadable", "The file is binary. Send text, JSON, .npy, .xlsx or Parquet.")
+    if _ODD_LINE_END.search(text, 0, SAMPLE_BYTES):
+        text = text.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return b"".join(text.split(b"\n", skip_rows)[skip_rows:]) if skip_rows else text
+
+
 def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
     """The text without its comment lines, and the last few of those at the top."""
-    if b"#" not in text and b"%" not in text and not _COMMENT.search(b"\n" + text[:_SAMPLE_BYTES]):
+    if b"#" not in text and b"%" not in text and not _COMMENT.search(b"\n" + text[:SAMPLE_BYTES]):
         return text, []
     text = b"\n" + text
     top = re.match(rb"(?:\s*[#%/].*)*+", text)
@@ -103,9 +109,9 @@ def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
 
 def _sample(text: bytes) -> list[str]:
     """Lines from the top, of which rows of empty cells say nothing."""
-    rows = _ROW.finditer(text[:_SAMPLE_BYTES].decode(errors="ignore"))
+    rows = _ROW.finditer(text[:SAMPLE_BYTES].decode(errors="ignore"))
     lines = (row[0].replace("\r", "").replace("\n", " ") for row in rows)
-    return list(islice((line for line in lines if line.strip(" \t,;|")), _SAMPLE_LINES))
+    return list(islice((line for line in lines if line.strip(" \t,;|")), SAMPLE_LINES))
 
 
 def _single_spaced(text: bytes, mark: str) -> bytes:
@@ -215,7 +221,7 @@ def _fit_spaced(rows: dict[int, list[str]], grid: list[Text], usual: Ints) -> li
 
 
 def _first_full_row(grid: list[Text]) -> tuple[int, list[str]]:
-    head = zip(*(cells[:_SAMPLE_LINES].to_pylist() for cells in grid[:20]), strict=True)
+    head = zip(*(cells[:SAMPLE_LINES].to_pylist() for cells in grid[:20]), strict=True)
     first = next((place for place, row in enumerate(head) if has_data(list(row))), 0)
     return first, [cells[first].as_py() for cells in grid if len(cells)]
 
