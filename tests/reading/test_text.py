@@ -153,6 +153,7 @@ def test_a_short_row_among_aligning_tabs_is_refused():
         ("Plant 4\nSaved on 2024-03-01", "x"),
         ("Water drawn from the west well each day", "x"),
         ("Sales report\nsales", "sales"),
+        ('Sales report\n""\nsales', "sales"),
         ("Net sales (in thousands of euros a day)", "Net sales (in thousands of euros a day)"),
     ],
 )

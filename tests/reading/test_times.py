@@ -255,6 +255,13 @@ def test_interleaved_groups_keep_their_own_times():
     assert [group.first_time for group in info(series).groups] == [1, 2]
 
 
+@pytest.mark.parametrize("stray", ["ZÜRICH", "Zürich.", "Zu\N{COMBINING DIAERESIS}rich"])
+def test_a_label_spelt_two_ways_is_reported(stray):
+    series = read(table("site,v", [stray, *["Zürich"] * 3, *["Oslo"] * 4], [5, 4, 7, 1] * 2))
+    assert groups(series) == {stray: 1, "Zürich": 3, "Oslo": 4}
+    assert repr(stray) in notes(series)["similar_groups"]
+
+
 def test_groups_by_two_columns():
     body = table("t,shop,item,v", [0, 1, 2] * 4, "aaaaaabbbbbb", "pppqqqpppqqq", range(12))
     assert list(groups(read(body))) == ["a / p", "a / q", "b / p", "b / q"]

@@ -1,6 +1,7 @@
 """Which column tells separate runs apart, and the run of each row."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from lagsift_core.arrays import Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.order import Stamps, repeats
 from lagsift_service.reading.table import Column, Reading, chosen, listed, named, too_large
-from lagsift_service.reading.words import TIME_MEANINGS, meaning
+from lagsift_service.reading.words import TIME_MEANINGS, meaning, plain
 
 _MAX_GROUPS = 10_000
 
@@ -45,6 +46,7 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
         raise too_large(f"By {named(keys)} there are", count, _MAX_GROUPS, "groups", remedy)
     labels = [" / ".join(_label(key, row) for key in keys) for row in firsts[present >= 0]]
     _require_labels(keys, numbers, columns)
+    _note_lookalikes(labels, reading)
     if not options.only_groups:
         return Groups(keys, labels, numbers)
     only = options.only_groups
@@ -115,6 +117,17 @@ def _numbered(keys: list[Column]) -> Ints:
 def _label(key: Column, row: int) -> str:
     cell = key.cells[row]
     return f"{cell:.17g}" if key.kind == "number" and cell % 1 == 0 else str(cell)[:200]
+
+
+def _note_lookalikes(labels: list[str], reading: Reading) -> None:
+    """They are not merged, since `Aa` and `AA` may well be different runs."""
+    alike = pd.Index([plain(label).rstrip(".") for label in labels]).duplicated(keep=False)
+    if twins := list(compress(labels, alike)):
+        reading.note(
+            "similar_groups",
+            f"Labels that differ only in case, accents or a last point are separate groups: "
+            f"{listed(twins)}. Spell each run one way.",
+        )
 
 
 def _require_labels(keys: list[Column], numbers: Ints, columns: list[Column]) -> None:

@@ -208,7 +208,9 @@ def _top(grid: _Grid, head: dict[int, Row], reading: Reading) -> tuple[int, Row]
         start = next((place for place in data if place > start), start)
     apart = start - 1 not in head and start + 1 in head and " " in head[names][0]
     if len(grid.columns) == 1 and (apart or _TITLE.search(head[names][0])):
-        return next((n for n in data if n >= start and is_datum(head[n][0])), start), []
+        start = next((n for n in data if n >= start and is_datum(head[n][0])), start)
+        named = start - 1 > names and start - 1 in headers and not _TITLE.search(head[start - 1][0])
+        return start, head[start - 1] if named else []
     return start, head[names]
 
 
