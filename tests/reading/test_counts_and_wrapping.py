@@ -127,5 +127,10 @@ def test_unnamed_columns_stay_columns(table):
 
 def test_a_table_cut_short_stays_a_table():
     assert read(lines(lorenz(10).ravel()[:-1], 3)).values.T.tolist() == lorenz(10)[:-1].tolist()
-    for top in "a b c", "# a b c":
-        assert read(f"{top}\n{lines(NOISE[:-1], 3)}").names == ("a", "b", "c")
+    for top in "a b c", "# a b c", "0 1 2":
+        assert read(f"{top}\n{lines(NOISE[:-1], 3)}").names == tuple(top.split()[-3:])
+
+
+def test_a_title_as_wide_as_a_wrapped_line():
+    body = "Laser output data\n" + lines(WAVE, 3)
+    assert columns(read(body, header=False)) == {"x": WAVE.tolist()}

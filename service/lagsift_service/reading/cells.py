@@ -12,13 +12,13 @@ from lagsift_service.reading.dates import is_clock, is_date
 from lagsift_service.reading.numbers import MISSING, is_number, read_numbers
 from lagsift_service.reading.table import Column, Kind, Reading, Text
 
-_LONGEST_DATUM = 80
+LONGEST_DATUM = 80
 _SAMPLE = 100
 
 
 def cell_kind(cell: str) -> Kind | None:
     """None for a blank, or for a word such as NA."""
-    return None if cell in MISSING else "text" if len(cell) > _LONGEST_DATUM else _kind(cell)
+    return None if cell in MISSING else "text" if len(cell) > LONGEST_DATUM else _kind(cell)
 
 
 def is_datum(cell: str) -> bool:

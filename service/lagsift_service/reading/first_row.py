@@ -29,7 +29,7 @@ def is_numbered_header(rows: list[Row]) -> bool:
         return False
     unlike = _is_unlike_the_rest(rows)
     if counting and unlike != several:  # The row's length and its looks disagree.
-        raise _ambiguous(first, "the numbers that pandas writes over unnamed columns", "to true")
+        raise _ambiguous(first, "the numbers that pandas writes over columns", "set it to true")
     return unlike
 
 

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from lagsift_core.arrays import Ints
+from lagsift_core.arrays import Bools, Ints
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.order import Stamps, repeats
 from lagsift_service.reading.table import Column, Reading, chosen, listed, named, too_large
@@ -59,6 +59,18 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
     kept = np.array([*(label in wanted for label in labels), False])
     places = np.where(kept, np.cumsum(kept) - 1, -1)
     return Groups(keys, [label for label in labels if label in wanted], places[numbers])
+
+
+def grouped(kept: Bools, groups: Groups | None) -> tuple[Ints | slice, Ints, list[str]]:
+    """The kept rows in order of group, where each group starts among them, and its label."""
+    if not groups:
+        bounds = np.array([0, np.count_nonzero(kept)])
+        return slice(None) if kept.all() else np.flatnonzero(kept), bounds, []
+    rows = np.flatnonzero(kept & (groups.numbers >= 0))
+    rows = rows[np.argsort(groups.numbers[rows], kind="stable")]
+    numbers = groups.numbers[rows]
+    bounds = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
+    return rows, bounds, [groups.labels[number] for number in numbers[bounds[:-1]]]
 
 
 def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:

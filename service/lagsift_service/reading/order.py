@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lagsift_core.arrays import Bools, Floats
+from lagsift_core.arrays import Bools, Floats, Ints
 
 Stamps: TypeAlias = NDArray[Any]
 """Floats or moments, with NaN or NaT where there is none."""
@@ -43,8 +43,16 @@ def is_ordered(stamps: Stamps) -> bool:
     return bool(max(rises, falls) > 5 * min(rises, falls))
 
 
+def counts_by_one(numbers: Floats) -> bool:
+    return bool((np.abs(np.diff(numbers)) == 1).all())
+
+
 def is_ramp(numbers: Floats, shortest: int = 5) -> bool:
     """Nearly every move is the same."""
     moves = np.diff(present(numbers))
     usual = np.median(moves) if moves.size >= shortest - 1 else 0
     return bool(usual) and share(np.abs(moves - usual) <= 0.3 * abs(usual)) >= 0.8
+
+
+def usual_gap(gaps: Floats | Ints) -> float:
+    return float(gaps[0] if np.ptp(gaps) == 0 else np.quantile(gaps, 0.5, method="lower"))

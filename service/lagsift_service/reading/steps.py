@@ -1,6 +1,5 @@
 """Finds the step of the times, and the place of each row on that regular grid."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,23 +9,16 @@ from lagsift.schemas.series import TimeUnit
 from lagsift_core.arrays import Floats, Ints
 from lagsift_core.errors import Refusal
 from lagsift_core.timeline import Timeline
-from lagsift_service.reading.calendar import Moments
-from lagsift_service.reading.order import Stamps
+from lagsift_service.reading import units
+from lagsift_service.reading.order import Stamps, usual_gap
 from lagsift_service.reading.table import Reading, listed
+from lagsift_service.reading.units import span, stamp_text
 
 _JITTER = 0.3
 """How far a time may lie from its place on the grid, in steps."""
 _LONGEST_STRIDE = 20
 """So many long gaps in a row are a change of step, and not missing rows."""
-_SIZES: dict[str, tuple[TimeUnit, float]] = {
-    "ms": ("second", 0.001), "s": ("second", 1), "sec": ("second", 1), "second": ("second", 1),
-    "min": ("second", 60), "minute": ("second", 60), "h": ("second", 3600),
-    "hour": ("second", 3600), "d": ("day", 1), "day": ("day", 1), "w": ("day", 7),
-    "week": ("day", 7), "month": ("month", 1), "quarter": ("month", 3), "year": ("month", 12),
-}  # fmt: skip
 _FIRST_MONDAY = 4
-_DAY = 86_400_000_000
-_SHORT_MONTH = np.timedelta64(25, "D")
 
 
 @dataclass(frozen=True)
@@ -56,12 +48,12 @@ def place_rows(
     """Each row's whole number of steps from the start of its group. The rows come sorted."""
     size = None
     if reading.options.resample:
-        unit, size = _resampling(reading.options.resample, stamps.dtype.kind == "M")
+        unit, size = units.resampling(reading.options.resample, stamps.dtype.kind == "M")
     else:
-        unit = _natural_unit(stamps)
-    if unit == "day" and size in (None, 1) and _skips_weekends(stamps, reading):
+        unit = units.natural_unit(stamps)
+    if unit == "day" and size in (None, 1) and units.skips_weekends(stamps, reading):
         unit = "business_day"
-    rows = _Rows(stamps, _counted(stamps, unit), bounds, unit)
+    rows = _Rows(stamps, units.counted(stamps, unit), bounds, unit)
     starts = rows.counts[bounds[:-1]]
     if size:
         if unit != "number":  # Hours start on the hour, and weeks on Monday.
@@ -77,77 +69,9 @@ def place_rows(
         _require_plain_numbers(rows, step)
     timeline = Timeline(unit, step, tuple(starts.tolist()))
     if unit == "month":
-        days = _day_of_month(stamps)
+        days = units.day_of_month(stamps)
         timeline = replace(timeline, day_of_month=31 if days.max() > 28 else int(np.median(days)))
     return places, timeline
-
-
-def stamp_text(stamp: np.generic) -> str:
-    if isinstance(stamp, np.datetime64):
-        return str(np.datetime_as_string(stamp, "auto"))
-    return f"{stamp:.15g}"
-
-
-def _resampling(option: str, dated: bool) -> tuple[TimeUnit, float]:
-    match = re.fullmatch(
-        r"([0-9]{1,12}(?:\.[0-9]{1,20})?(?:e[-+]?[0-9]{1,2})?)?\s*(ms|s|[a-z]*?)s?", option.lower()
-    )
-    if match and (match[2] in _SIZES if dated else match[1] and not match[2]):
-        unit, size = _SIZES.get(match[2], ("number", 1))
-        size *= float(match[1] or 1)
-        if size > 0 and (unit in ("number", "second") or size % 1 == 0):
-            return unit, size
-    example = "a duration such as `15min`, `1h`, `1day` or `3months`" if dated else "a number"
-    raise Refusal("invalid_option", f"For these times, set `resample` to {example}, above zero.")
-
-
-def _natural_unit(stamps: Stamps) -> TimeUnit:
-    if stamps.dtype.kind != "M":
-        return "number"
-    if (np.diff(stamps[:100]).view(np.int64) % _DAY).any() and np.ptp(stamps[:100]) < _SHORT_MONTH:
-        return "second"
-    gaps = np.abs(np.diff(stamps))
-    gaps = gaps[gaps > np.timedelta64(0)]
-    if gaps.size and gaps.min() >= _SHORT_MONTH:
-        # Monthly values keep to one part of the month, as four-weekly ones do not.
-        days = _day_of_month(stamps)
-        if np.ptp(days) <= 5 and (gaps.size < 2 or (gaps != np.timedelta64(28, "D")).any()):
-            return "month"
-    return "second" if (gaps.view(np.int64) % _DAY).any() else "day"
-
-
-def _day_of_month(moments: Moments) -> Ints:
-    return np.asarray(moments.astype("M8[D]") - moments.astype("M8[M]"), np.int64) + 1
-
-
-def _skips_weekends(moments: Moments, reading: Reading) -> bool:
-    days = np.unique(moments.astype("M8[D]"))
-    weekend = days[~np.is_busday(days)]
-    if reading.options.business_days and weekend.size:
-        raise Refusal(
-            "irregular_time", f"{weekend[0]} is on a weekend. Remove it, or unset `business_days`."
-        )
-    if reading.options.business_days is not None:
-        return reading.options.business_days
-    gaps = np.busday_count(days[:-1], days[1:])
-    if weekend.size or (gaps == np.diff(days).astype(np.int64)).all() or _usual(gaps) > 1:
-        return False
-    reading.note(
-        "business_days",
-        "No date is on a weekend, so Monday is one step after Friday. See `business_days`.",
-    )
-    return True
-
-
-def _counted(stamps: Stamps, unit: TimeUnit) -> Floats:
-    match unit:
-        case "number":
-            return stamps
-        case "second":
-            return stamps.view(np.int64) / 1e6
-        case "business_day":
-            return np.busday_count("1970-01-01", stamps.astype("M8[D]")).astype(np.float64)
-    return stamps.astype("M8[D]" if unit == "day" else "M8[M]").astype(np.float64)
 
 
 def _step(rows: _Rows, labels: list[str]) -> float:
@@ -157,7 +81,7 @@ def _step(rows: _Rows, labels: list[str]) -> float:
     gaps = gaps[1:] if gaps[1:].all() else gaps[gaps > 0]
     if not gaps.size:
         return 1
-    usual = _usual(gaps)
+    usual = usual_gap(gaps)
     if rows.unit not in ("number", "second"):
         return usual
     close = (gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)
@@ -170,25 +94,21 @@ def _step(rows: _Rows, labels: list[str]) -> float:
     return next((nice for nice in rounded if abs(nice - step) <= doubt), float(f"{step:.15g}"))
 
 
-def _usual(gaps: Floats | Ints) -> float:
-    return float(gaps[0] if np.ptp(gaps) == 0 else np.quantile(gaps, 0.5, method="lower"))
-
-
 def _require_one_step(gaps: list[Floats], unit: TimeUnit, labels: list[str]) -> None:
     by_step: dict[float, list[str]] = {}
     for label, own in zip(labels, gaps, strict=False):
         if np.count_nonzero(own) >= 3:
-            step = _usual(own[own > 0])
+            step = usual_gap(own[own > 0])
             known = (other for other in list(by_step)[:10] if abs(step - other) < _JITTER * other)
             by_step.setdefault(next(known, step), []).append(label)
     if len(by_step) > 1:
-        steps = [f"{_span(step, unit)} in {listed(some, 5)}" for step, some in by_step.items()]
+        steps = [f"{span(step, unit)} in {listed(some, 5)}" for step, some in by_step.items()]
         alike = ",".join(max(by_step.values(), key=len)[:9])
         raise Refusal(
             "mixed_steps",
             f"The groups have different steps: {'; '.join(steps[:5])}. A lag would not mean the "
             f"same in each. Keep some with `only_groups={alike}`, bring all to one step with "
-            f"`resample={_span(max(by_step), unit, '')}`, or take each row as one step with "
+            f"`resample={span(max(by_step), unit, '')}`, or take each row as one step with "
             "`row_order=true`.",
         )
 
@@ -201,22 +121,22 @@ def _require_regular(rows: _Rows, errors: Floats, step: float, reading: Reading)
     off = np.flatnonzero(~(errors <= _JITTER) | ((gaps > 0.01 * step) & (gaps < 0.5 * step)))
     if off.size or slowed.size:
         # A step fitted to uneven times fits few of them, so point at the first uneven gap.
-        usual = _usual(gaps[gaps > 0])
+        usual = usual_gap(gaps[gaps > 0])
         uneven = np.flatnonzero(np.abs(gaps / usual - np.rint(gaps / usual)) > 0.01)
         row = np.concatenate([slowed, uneven, off])[0]
         raise Refusal(
             "irregular_time",
-            f"The times are not evenly spaced: the usual step is {_span(usual, rows.unit)}, but "
-            f"{stamp_text(rows.stamps[row])} comes {_span(gaps[row], rows.unit)} after the time "
+            f"The times are not evenly spaced: the usual step is {span(usual, rows.unit)}, but "
+            f"{stamp_text(rows.stamps[row])} comes {span(gaps[row], rows.unit)} after the time "
             f"before it. Average onto a grid with `resample`, such as "
-            f"`resample={_span(usual, rows.unit, '')}`, or take each row as one step with "
+            f"`resample={span(usual, rows.unit, '')}`, or take each row as one step with "
             "`row_order=true`. If the column is no time at all, set `time=none`.",
         )
     if errors.max() > 0.02:
         reading.note(
             "jitter",
             f"Times lie up to {errors.max():.0%} of a step off an even spacing of "
-            f"{_span(step, rows.unit)}, and are moved onto it. See `resample` and `row_order`.",
+            f"{span(step, rows.unit)}, and are moved onto it. See `resample` and `row_order`.",
         )
 
 
@@ -232,12 +152,3 @@ def _require_plain_numbers(rows: _Rows, step: float) -> None:
             "spelling in `date_format`, such as `%y%m%d`. If the leap is a gap, set "
             f"`resample={step:.15g}`. Or take each row as one step with `row_order=true`.",
         )
-
-
-def _span(size: float, unit: TimeUnit, space: str = " ") -> str:
-    """A length of time as `resample` takes it."""
-    name = {"number": "", "second": "s", "month": "month"}.get(unit, "day")
-    if unit == "second" and size % 60 == 0:
-        size, name = (size / 3600, "h") if size % 3600 == 0 else (size / 60, "min")
-    plural = "s" if size != 1 and len(name) > 1 and name != "min" else ""
-    return f"{size:.6g}{space}{name}{plural}".strip()

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+import pyarrow.compute as pc
+
 from lagsift.schemas.base import Note
 from lagsift.schemas.series import ReadOptions
 from lagsift_core.errors import Refusal
@@ -12,6 +14,7 @@ from lagsift_core.errors import Refusal
 MAX_CELLS = 25_000_000
 MAX_COLUMNS = 2_000
 MAX_EXPANDED_BYTES = 2**29
+MAX_MAGNITUDE = 1e150
 MAX_NAME_LENGTH = 500
 
 Text: TypeAlias = Any
@@ -30,6 +33,9 @@ class Column:
     role: str | None = None
     """What the sender said it is for: `value`, `time`, `group` or `index`."""
     named: bool = True
+
+    def distinct(self) -> int:
+        return len(pc.unique(self.cells))
 
 
 @dataclass

@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.calendar import Moments, after, from_epoch, unpacked
+from lagsift_service.reading.counters import find_counter, note_kept
 from lagsift_service.reading.dates import read_clocks, read_dates
-from lagsift_service.reading.order import Stamps, is_ordered, is_ramp, present, repeats, share
-from lagsift_service.reading.parts import clock_parts, combined, find_parts, is_years, stated_parts
+from lagsift_service.reading.order import Stamps, is_ordered, present, repeats, share
+from lagsift_service.reading.parts import clock_parts, combined, find_parts, stated_parts
 from lagsift_service.reading.table import Column, Reading, chosen, named
 from lagsift_service.reading.words import TIME_MEANINGS, meaning
 
@@ -34,7 +35,8 @@ def find_times(columns: list[Column], reading: Reading) -> Times | None:
     times = _from_dates(free, reading) or _from_calendar(free) or _from_clock(free)
     # A lone column of numbers is the values, whatever its name.
     if not times and free and sum(column.kind == "number" for column in columns) > 1:
-        times = _from_numbers(free, reading)
+        counter = find_counter(free, reading)
+        times = Times([counter], _stamps(counter)) if counter else None
     if not times:
         _require_no_unread_time(free, reading)
         return None
@@ -61,11 +63,11 @@ def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -
     dated = [column for column in columns if column.kind == "date"]
     if not stated and len(columns) > 2 and all(column.kind != "clock" for column in columns):
         # One date all the way down, such as that of the last update, is a label.
-        dated = [c for c in dated if meaning(c.name) or not c.named or _distinct(c) > 1]
+        dated = [c for c in dated if meaning(c.name) or not c.named or c.distinct() > 1]
     if reading.options.date_format and not dated:
         dated = [c for c in columns if stated or meaning(c.name) in TIME_MEANINGS][:1]
     if dated:
-        column = max(dated, key=lambda c: (c.role == "index", len(dated) > 1 and _distinct(c)))
+        column = max(dated, key=lambda c: (c.role == "index", len(dated) > 1 and c.distinct()))
         moments, ahead = read_dates(column, reading)
         # Days and months follow the local clock, whose offset changes in summer. Hours follow UTC.
         if ahead is not None and np.unique(_times_of_day(moments)).size > 1:
@@ -76,10 +78,6 @@ def _from_dates(columns: list[Column], reading: Reading, stated: bool = False) -
         if packed is not None and (meaning(column.name) in TIME_MEANINGS or is_ordered(packed)):
             return _with_time_of_day([column], packed, columns, stated)
     return None
-
-
-def _distinct(column: Column) -> int:
-    return len(pc.unique(column.cells))
 
 
 def _times_of_day(moments: Moments) -> Stamps:
@@ -122,45 +120,6 @@ def _from_clock(columns: list[Column]) -> Times | None:
     return None
 
 
-def _from_numbers(columns: list[Column], reading: Reading) -> Times | None:
-    """Numbers are the time if they are named and run as a time would, or if they are an index."""
-    numeric = [column for column in columns if column.kind == "number"]
-    candidates = [
-        column
-        for column in numeric
-        if meaning(column.name) in TIME_MEANINGS and column.name != "index"
-        if is_ordered(column.cells) or _is_shuffled_ramp(column.cells)
-    ]
-    indexes = [c for c in numeric if c.role == "index" and meaning(c.name) != "group"]
-    if not candidates and indexes and _is_row_labels(indexes[-1]):
-        return None
-    candidates = candidates or indexes[-1:]
-    if not candidates and len(numeric) > 2 and not (second := numeric[1]).named:
-        # The time restarts in each run, and the run's number may stand before it.
-        candidates = [second] if repeats(second.cells) and is_ramp(second.cells) else []
-    if not candidates and (first := columns[0]) in numeric and is_ordered(first.cells):
-        if (not first.named or meaning(first.name) in ("row", "counter")) and is_ramp(first.cells):
-            candidates = [first]
-        elif len(first.cells) >= 10 and share(np.diff(first.cells) > 0) > 0.95:
-            _note_kept(first, "keeps rising", reading)
-    candidates = [max(candidates, key=_distinct)] if len(candidates) > 1 else candidates
-    return Times(candidates, _stamps(candidates[0])) if candidates else None
-
-
-def _is_shuffled_ramp(numbers: Stamps) -> bool:
-    """Evenly spaced when sorted, with each about as common as any other."""
-    levels, counts = np.unique(present(numbers), return_counts=True)
-    return is_ramp(levels, shortest=3) and share(counts == np.median(counts)) >= 0.8
-
-
-def _is_row_labels(index: Column) -> bool:
-    """Sorting or reversing a frame leaves its row numbers out of order, and must not be undone."""
-    cells = index.cells
-    if (index.named and index.name != "index") or is_years(index) or unpacked(cells) is not None:
-        return False
-    return bool((np.diff(cells) < 0).any() and not (cells % 1).any() and not repeats(cells))
-
-
 def _stamps(column: Column) -> Stamps:
     moments = unpacked(column.cells)
     if moments is None and meaning(column.name) == "date":
@@ -187,15 +146,7 @@ def _require_no_unread_time(columns: list[Column], reading: Reading) -> None:
         if column.kind == "text" and pc.match_substring_regex(column.cells[:10], r"\d").true_count:
             raise _unread_time([column])
         if column.kind == "number":
-            _note_kept(column, "does not run in order", reading)
-
-
-def _note_kept(column: Column, doubt: str, reading: Reading) -> None:
-    reading.note(
-        "no_time",
-        f"Column {column.name!r} {doubt}. It is kept as a value, and each row is one step. "
-        "If it is the time, name it in `time`.",
-    )
+            note_kept(column, "does not run in order", reading)
 
 
 def _unread_time(columns: list[Column]) -> Refusal:

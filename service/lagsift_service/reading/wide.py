@@ -1,12 +1,16 @@
-"""Tables with a row for each year and a column for each month, and their like."""
+"""Tables in which time runs along the rows, as with a year to a row and a month to a column."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
+from lagsift_service.reading.cells import cell_kind, is_datum
+from lagsift_service.reading.grid import Grid
+from lagsift_service.reading.order import counts_by_one
 from lagsift_service.reading.parts import is_years
-from lagsift_service.reading.table import Column, Reading, named, require_size
+from lagsift_service.reading.table import Column, Reading, Text, named, require_size
 from lagsift_service.reading.words import MONTHS, meaning, plain
 
 _PERIODS = {
@@ -16,6 +20,28 @@ _PERIODS = {
     "hour": (r"(?:h|he|hr|hour)?[ _]?(\d\d?)(?::00|h)?(?::00)?", "date", 24),
 }
 """How such columns are named, what each row must then be, and how many of them there are."""
+_RUN = 6
+"""So many years or dates at the end of a row make it a row of times."""
+
+
+def upright(columns: list[Text], reading: Reading) -> list[Text]:
+    """The grid, transposed if it is one row, or if one of its first rows is a run of times."""
+    if len(columns) < _RUN or reading.options.wide is False:
+        return columns
+    for place, row in Grid(columns, {}).rows(np.arange(min(len(columns[0]), 10))).items():
+        cells = [cell for cell in row if cell][-_RUN:]
+        years = [int(cell) for cell in cells if re.fullmatch(r"(1[6-9]|20)[0-9][0-9]", cell)]
+        dated = {cell_kind(cell) for cell in cells} == {"date"} and len(set(cells)) == _RUN
+        lone = len(columns[0]) == 1 and any(map(is_datum, row))
+        if dated or lone or (len(years) == _RUN and set(np.diff(years)) in ({1}, {-1})):
+            height = len(columns[0]) - place
+            require_size(len(columns), height)
+            reading.note("wide", "Time runs along the rows, so each row is a column. See `wide`.")
+            first = next(n for n, cell in enumerate(row) if is_datum(cell))
+            names = [pa.array([row[0] if lone else "time"]), columns[0][place + 1 :]]
+            flat = pa.concat_arrays([*names[: 2 * first], *(c[place:] for c in columns[first:])])
+            return [flat[n::height] for n in range(height)]
+    return columns
 
 
 def stacked(columns: list[Column], reading: Reading) -> list[Column]:
@@ -72,6 +98,6 @@ def _periods(columns: list[Column], part: str, reading: Reading) -> dict[Column,
     # Without names, twelve columns beside a run of years are taken for months.
     unnamed = len(columns) == len(numeric) == 13 and not any(column.named for column in columns)
     if part == "month" and not periods and (reading.options.wide or unnamed):
-        yearly = (np.abs(np.diff(numeric[0].cells)) == 1).all() if numeric else False
+        yearly = bool(numeric) and counts_by_one(numeric[0].cells)
         periods = {column: n for n, column in enumerate(numeric[1:13], 1) if yearly}
     return periods if has_parent and len(set(periods.values())) == len(periods) == size else {}

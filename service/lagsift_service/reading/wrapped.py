@@ -8,8 +8,9 @@ from lagsift_core.arrays import Floats
 from lagsift_core.errors import Refusal
 from lagsift_service.reading.cells import cell_kind
 from lagsift_service.reading.delimiter import SAMPLE_BYTES, SAMPLE_LINES, has_data, split
+from lagsift_service.reading.first_row import is_numbered_header
 from lagsift_service.reading.numbers import roughly
-from lagsift_service.reading.order import is_ramp
+from lagsift_service.reading.order import counts_by_one, is_ramp
 from lagsift_service.reading.table import Reading, Row
 
 _NEARER = 0.75
@@ -31,7 +32,11 @@ def unwrapped(
         return None  # It has no rows of numbers, or it names its columns.
     trailing = not any(rows[place][-1] for place in full)  # Each line ends in the delimiter.
     table = roughly([rows[place][: width - trailing] for place in full]).dropna().to_numpy()
-    if min(table.shape) < 2 or _has_years(table) or b'"' in head[full[0]]:
+    if min(table.shape) < 2 or b'"' in head[full[0]]:
+        return None
+    years = any(edge.min() >= 1000 and counts_by_one(edge) for edge in (table[:, 0], table[0]))
+    may_be_header = options.header is None and not any(map(any, rows[: full[0]]))
+    if years or (may_be_header and is_numbered_header([rows[place] for place in full])):
         return None
     start, (end, short) = sum(map(len, head[: full[0]])), _last_line(text, delimiter, width)
     counts = {int(cell) for row in above for cell in row if re.fullmatch("[0-9]{1,9}", cell)}
@@ -56,12 +61,6 @@ def _is_numbers(row: Row) -> bool:
     return has_data(row) and {cell_kind(cell) for cell in row[:20]} <= {"number", None}
 
 
-def _has_years(table: Floats) -> bool:
-    """Years down the side or along the top make a wide table of another kind."""
-    edges = table[:, 0], table[0]
-    return any(edge.min() >= 1000 and (np.abs(np.diff(edge)) == 1).all() for edge in edges)
-
-
 def _is_one_series(table: Floats, short_last_line: bool, reading: Reading) -> bool:
     counts_evenly = np.ptp(np.diff(table[:, 0])) <= 1e-6 * np.ptp(table[:, 0])  # As a time does.
     if _runs_on(table) and (short_last_line or not counts_evenly):
@@ -75,8 +74,7 @@ def _is_one_series(table: Floats, short_last_line: bool, reading: Reading) -> bo
             "the lines may be one series wrapped. To read them so, set `wide=true`; for separate "
             "columns set `wide=false`.",
         )
-    if table.shape[1] > 2:
-        reading.note("columns", "If the unnamed columns are one series wrapped, set `wide=true`.")
+    reading.note("columns", "If the unnamed columns are one series wrapped, set `wide=true`.")
     return False
 
 
