@@ -1,36 +1,37 @@
-"""What pair counting costs: plans use it for their limit, and the counter to choose its path."""
+"""What each path of pair counting costs, roughly, in seconds of one core."""
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from lagsift_core.arrays import Floats
-from lagsift_core.rows import Term
-
-MAX_BITS = 22
-"""The widest pattern that is histogrammed."""
-FAST_BITS = 16
-"""The widest pattern that fits the narrow vector lanes, with its histogram in a core's cache."""
+from lagsift_core.arrays import Floats, Ints
+from lagsift_core.readings import (
+    FAST_BITS,
+    MAX_BITS,
+    Terms,
+    anchor_families,
+    block_family,
+    stencil_of,
+)
 
 _PROBES = 256
-_USUAL_EPSILONS = 40
-_MOST_VISITS, _FEWEST_VISITS = 8e8, 2e8  # At each epsilon.
-_VISITS_FOR_A_ROW = 600
-_ALWAYS_EXACT = 50_000  # The papers' longest series.
-
-Amount = TypeVar("Amount", float, Floats)
 
 
-def sweep_seconds(visits: Amount, bits: int) -> Amount:
-    """Roughly, one core's time to histogram and transform the patterns of so many pairs."""
-    per_visit = 0.5e-9 if bits <= FAST_BITS else 0.9e-9 * 1.25 ** (bits - FAST_BITS - 1)
-    return 2e-5 + visits * per_visit + 8e-9 * (1 << bits)
+class Cost(NamedTuple):
+    visiting: Floats
+    """At each epsilon, for every pair. A sample takes its share of this."""
+    fixed: float
+    """For the rows and the histograms, at any epsilon."""
+
+
+def visit_seconds(bits: int) -> float:
+    """To make the pattern of one pair and count it."""
+    return 0.45e-9 if bits <= FAST_BITS else 0.9e-9 * 1.25 ** (bits - FAST_BITS - 1)
 
 
 def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -> Floats:
-    """Roughly, the share of all pairs of these sorted values that match at each epsilon."""
+    """The share of all pairs of these sorted values that match at each epsilon."""
     probes = ordered[:: max(ordered.size // _PROBES, 1)]
     reach = np.array([[epsilon * unit] for epsilon in epsilons])
     first = np.searchsorted(ordered, probes - reach)
@@ -39,28 +40,39 @@ def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -
     return share
 
 
-def path_visits(
-    terms: Sequence[Term], rows: int, probability: Mapping[str, Floats]
-) -> tuple[float, Floats]:
-    """Roughly, the pairs that the dense path visits, and that the sparse does at each epsilon."""
-    # Anchors that lie close together share a sweep.
-    share = np.sum([probability[term.column] for term in _heads(terms, FAST_BITS // 3)], axis=0)
-    return _dense_visits(terms, rows), rows**2 / 2 * share
+def dense_costs(terms: Terms, runs: Ints) -> dict[int, Cost]:
+    """By stride. `runs` are the lengths of the stretches of consecutive rows."""
+    rows, costs = float(runs.sum()), {}
+    for stride in range(1, FAST_BITS + 1):
+        bits = len(stencil_of(block_family(terms, stride)))
+        if bits > MAX_BITS:
+            break
+        shared = float(np.sum(runs // stride)) * _windows(runs, stride) / 2
+        rest = rows**2 / 2 - shared * stride
+        visiting = shared * visit_seconds(bits) + rest * visit_seconds(len(terms))
+        fixed = _table_seconds(bits) + (stride > 1) * (stride + 1) * _table_seconds(len(terms))
+        costs[stride] = Cost(np.array([visiting]), fixed + 1e-9 * rows * bits)
+    return costs
 
 
-def visit_cap(terms: Sequence[Term], rows: int, visits: Floats) -> float:
-    """The most visits at one epsilon under `pairs: auto`, given what every pair would take."""
-    # Handling a row takes as long as some visits do, and comes out of the same time.
-    each = max(_MOST_VISITS - _VISITS_FOR_A_ROW * rows, _FEWEST_VISITS)
-    budget = _USUAL_EPSILONS * max(each, _dense_visits(terms, _ALWAYS_EXACT))
-    return math.inf if visits.sum() <= budget else budget / min(visits.size, _USUAL_EPSILONS)
+def anchored_cost(
+    terms: Terms, runs: Ints, visited: Mapping[str, Floats], with_newer: bool
+) -> Cost:
+    """Of the sparse path, or the shell. `visited` is the share of each column's pairs."""
+    rows, visiting, fixed = float(runs.sum()), [], 0.0
+    for family, column in anchor_families(terms, with_newer).items():
+        bits = len(stencil_of(family))
+        shared = _windows(runs, 1 + family[-1].shift - family[0].shift) ** 2 / 2
+        visits = shared + len(family) * (rows**2 / 2 - shared)
+        visiting.append(visited[column] * visits * visit_seconds(bits + 1))
+        tables = _table_seconds(bits) + sum(_table_seconds(len(own.terms)) for own in family)
+        fixed += tables + rows * (2e-8 + 2.5e-9 * bits) * (1 + with_newer / 4)
+    return Cost(np.sum(visiting, axis=0), fixed)
 
 
-def _heads(terms: Sequence[Term], reach: int) -> list[Term]:
-    """The terms with no other of their column up to `reach` steps after them."""
-    return [t for t in terms if not any(t.shifted(k + 1) in terms for k in range(reach))]
+def _windows(runs: Ints, length: int) -> float:
+    return float(np.maximum(runs - length + 1, 0).sum())
 
 
-def _dense_visits(terms: Sequence[Term], rows: int) -> float:
-    """Each unbroken run of offsets needs one more bit for each further row of a block."""
-    return rows**2 / 2 / (1 + max(FAST_BITS - len(terms), 0) // len(_heads(terms, 1)))
+def _table_seconds(bits: int) -> float:
+    return 2e-5 + 8e-9 * (1 << bits)

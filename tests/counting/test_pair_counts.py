@@ -1,27 +1,32 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
 from lagsift_core.rows import Term
-from lagsift_worker.kernels.dense import dense_sweeps
+from lagsift_core.schedule import Path, Step
 from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import superset_sums
-from lagsift_worker.kernels.sparse import sparse_sweeps
 from tests.counting.cases import Case, random_case
 
+SPARSE, SHELL = Path("sparse"), Path("shell")
 PATHS = {
-    "sparse": sparse_sweeps,
-    "dense": dense_sweeps,
-    "dense, row by row": partial(dense_sweeps, stride=1),
-    "dense, in twos": partial(dense_sweeps, stride=2),
+    "sparse": [SPARSE],
+    "dense, row by row": [Path("dense")],
+    "dense, in twos": [Path("dense", stride=2)],
+    "sparse, then shells": [SPARSE, SHELL, SHELL],
+    "dense, then a shell": [Path("dense"), SHELL],
 }
 each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
 
 
-def count(case, sweeps, seconds=0.0, panels=1):
-    path = case.counter.path(sweeps, panels)
-    return case.counter.count(path.columns.matches(case.epsilon), path, seconds, map)
+def count(case, paths, seconds=0.0, panels=1):
+    """The counts at the case's epsilon, reached by halves."""
+    chain = tuple(
+        Step(case.epsilon / 2**left, path._replace(panels=panels), seconds)
+        for left, path in zip(reversed(range(len(paths))), paths, strict=True)
+    )
+    case.counter.lay_out([chain], map)
+    *_, (counts, _) = case.counter.counts(chain, map)
+    return counts
 
 
 def history(length, name="x"):
@@ -43,8 +48,8 @@ def test_wide_strides_beside_gaps_and_group_ends(stride, theiler):
     x[[100, 113, 400, 401, 899]] = np.nan
     case = Case({"x": x}, history(10), 0.8, theiler, (300, 15, 585))
     expected = case.brute_force()
-    np.testing.assert_array_equal(count(case, partial(dense_sweeps, stride=stride)), expected)
-    np.testing.assert_array_equal(count(case, sparse_sweeps), expected)
+    for paths in [Path("dense", stride)], [SPARSE], [SPARSE, SHELL]:
+        np.testing.assert_array_equal(count(case, paths), expected)
 
 
 @each_path
@@ -83,7 +88,7 @@ def test_ranks_and_times_past_sixteen_bits(path, length):
     np.testing.assert_array_equal(count(case, path), case.brute_force())
 
 
-@pytest.mark.parametrize("path", [sparse_sweeps, dense_sweeps])
+@pytest.mark.parametrize("path", [[SPARSE], [Path("dense", stride=12), SHELL]])
 def test_all_pairs_of_a_long_series(path):
     """With few distinct rows, brute force can compare each kind of row once, with its number."""
     x = np.random.default_rng(5).integers(0, 8, 100_000).astype(float)
@@ -103,16 +108,22 @@ def test_superset_sums(bits):
     histogram = np.random.default_rng(bits).integers(0, 100, 2**bits)
     patterns = np.arange(2**bits)
     expected = [histogram[patterns & subset == subset].sum() for subset in patterns]
-    superset_sums(histogram)
-    assert histogram.tolist() == expected
+    copies = np.pad([histogram // 2, histogram - histogram // 2], [(0, 0), (3, 5)], "edge")
+    assert superset_sums(copies.astype(np.uint32), 3, bits).tolist() == expected
 
 
-def test_a_few_gaps_leave_most_pairs_to_the_shared_sweep():
-    rng = np.random.default_rng(0)
-    x = np.where(rng.random(20_000) < 0.01, np.nan, rng.standard_normal(20_000))
-    counter = Case({"x": x}, history(10), 1.0).counter
-    path = counter.path(dense_sweeps)
-    assert sum(sweep.size for sweep in path.sweeps) < path.total_pairs / 4
+@pytest.mark.parametrize("seed", range(8))
+def test_the_schedule_leads_to_the_exact_counts_at_every_epsilon(seed):
+    x = np.random.default_rng(seed).standard_normal(9000).round(seed % 3 + 1)
+    x[:: 3000 // (1 + seed)] = np.nan
+    case = Case({"x": x}, history(3 + seed), 1.0, theiler=seed)
+    chains = case.counter.chains(np.geomspace(4, 0.1, 25).tolist(), may_sample=False)
+    assert any(len(chain) > 1 for chain in chains)
+    case.counter.lay_out(chains, map)
+    for chain in chains:
+        *_, (counts, _) = case.counter.counts(chain, map)
+        case.epsilon = chain[-1].epsilon
+        np.testing.assert_array_equal(counts, count(case, [Path("dense", stride=2)]))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -5,7 +5,7 @@ import pytest
 
 from lagsift import DelaySelection, Entropy, OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive
-from lagsift_core import counting_cost
+from lagsift_core import schedule
 from lagsift_core.plans import delay_selection, prediction_error
 from tests.support import analyse, plan
 
@@ -14,9 +14,9 @@ X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(counting_cost, "_MOST_VISITS", 1e7)
-    monkeypatch.setattr(counting_cost, "_FEWEST_VISITS", 1e7)
-    monkeypatch.setattr(counting_cost, "_ALWAYS_EXACT", 1000)
+    monkeypatch.setattr(schedule, "_EXACT_SECONDS", 0)
+    monkeypatch.setattr(schedule, "_SAMPLE_SECONDS", 0.05)
+    monkeypatch.setattr(schedule, "_ALWAYS_EXACT", 1000)
 
 
 def test_the_papers_sizes_are_exact_and_a_million_values_are_not():

@@ -9,11 +9,11 @@ import numpy as np
 from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSpec
 from lagsift_core.arrays import Floats
-from lagsift_core.counting_cost import match_probability, path_visits, sweep_seconds, visit_cap
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import require_rows, resolve_theiler
-from lagsift_core.rows import Term
+from lagsift_core.rows import Term, newest_first
 from lagsift_core.scale import Scale, rounding_step
+from lagsift_core.schedule import schedule
 from lagsift_core.series import Series
 
 MAX_EXHAUSTIVE = 20
@@ -21,7 +21,6 @@ MAX_EXHAUSTIVE = 20
 
 LESS_WORK = "Leave `pairs` at `auto`, or use fewer `epsilons`, fewer terms or a shorter series."
 
-_SECONDS_FOR_EACH_STEP = 1e-7
 _DEFAULT_EPSILONS = np.geomspace(0.01, 3, 40)
 
 
@@ -56,29 +55,17 @@ class Resolution:
             "rounding_step": step,
         }
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
-        counted = [*terms, *stand_ins]
-        visits = _visits(series, counted, rows.size, epsilons, epsilon_units(spreads, name))
+        counted = tuple(newest_first([*terms, *stand_ins]))
+        ordered = {term.column: series.column(term.column) for term in counted}
+        ordered = {column: np.sort(values[~np.isnan(values)]) for column, values in ordered.items()}
         # A very wide window leaves so few pairs that a sample might hold none.
         may_sample = spec.pairs == "auto" and settings["theiler"] < series.length / 2
-        if may_sample and visits.max() > (cap := visit_cap(counted, rows.size, visits)):
-            settings["pairs"], visits = "sampled", np.minimum(visits, cap)
-        seconds = sweep_seconds(visits, len(counted)) + _SECONDS_FOR_EACH_STEP * series.length
-        return cls(settings, notes, float(seconds.sum()), len(epsilons))
-
-
-def _visits(
-    series: Series,
-    terms: Sequence[Term],
-    rows: int,
-    epsilons: Sequence[float],
-    units: Mapping[str, float],
-) -> Floats:
-    probability = {}
-    for name in {term.column for term in terms}:
-        column = series.column(name)
-        ordered = np.sort(column[~np.isnan(column)])
-        probability[name] = match_probability(ordered, epsilons, units[name])
-    return np.minimum(*path_visits(terms, rows, probability))
+        units = epsilon_units(spreads, name)
+        chains = schedule(counted, rows, epsilons, ordered, units, may_sample)
+        if chains[-1][-1].path.panels > 1:
+            settings["pairs"] = "sampled"
+        work = sum(step.seconds for chain in chains for step in chain)
+        return cls(settings, notes, work, len(chains))
 
 
 def epsilon_units(spreads: Mapping[str, float], column: str) -> dict[str, float]:

@@ -9,11 +9,11 @@ from lagsift_core.rows import Term
 from lagsift_worker.analyses.memory import conditional_entropy, number
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.patterns import Matches
+from lagsift_worker.kernels.matches import Matches
 
 
 class EntropyAnalysis(ResolutionAnalysis[EntropySettings, EntropyRow]):
-    finding_type = EntropyRow
+    finding_type = list[EntropyRow]
 
     def terms(self, each: ChunkMap) -> list[Term]:
         self._of, self._given = aligned(self.settings.of, self.settings.given)
@@ -34,5 +34,5 @@ class EntropyAnalysis(ResolutionAnalysis[EntropySettings, EntropyRow]):
             standard_error=self.standard_error.of(self._of, self._given, counts, matches, each),
         )
 
-    def merge(self, findings: list[EntropyRow]) -> EntropyResult:
+    def result(self, findings: list[EntropyRow]) -> EntropyResult:
         return EntropyResult(settings=self.settings, notes=self.notes, rows=findings)

@@ -8,13 +8,13 @@ from lagsift_core.rows import Term, terms_of
 from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.patterns import Matches
+from lagsift_worker.kernels.matches import Matches
 
 Finding = tuple[MarkovOrderRow, list[MarkovOrderRow]]
 
 
 class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Finding]):
-    finding_type = Finding
+    finding_type = list[Finding]
 
     def terms(self, each: ChunkMap) -> list[Term]:
         return [Term(self.settings.target, self.settings.lead), *terms_of(self.settings.candidates)]
@@ -44,7 +44,7 @@ class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Finding]):
             return MarkovOrderRow(epsilon=epsilon, order=None, pairs=rows[0].pairs), rows
         return rows[enough[0]], rows
 
-    def merge(self, findings: list[Finding]) -> MarkovOrderResult:
+    def result(self, findings: list[Finding]) -> MarkovOrderResult:
         return MarkovOrderResult(
             settings=self.settings,
             notes=self.notes,

@@ -14,7 +14,7 @@ from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.analyses.selection.shortlist import shortlist
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.patterns import Matches
+from lagsift_worker.kernels.matches import Matches
 
 _RUNNERS_UP = 3
 
@@ -22,17 +22,14 @@ Finding = tuple[OptimalEmbeddingRow, list[RunnerUp]]
 
 
 class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Finding]):
-    finding_type = Finding
+    finding_type = list[Finding]
 
     def terms(self, each: ChunkMap) -> list[Term]:
         settings, scales = self.settings, self.plan.scales
         target = Term(settings.target, settings.lead)
         if settings.search == "screened":
-            candidates, theiler, seed = (
-                terms_of(settings.candidates),
-                settings.theiler,
-                settings.seed,
-            )
+            candidates = terms_of(settings.candidates)
+            theiler, seed = settings.theiler, settings.seed
             terms = shortlist(self.series, target, candidates, scales, theiler, seed, each)
             self.settings = settings.model_copy(update={"shortlist": embedding_of(terms)})
         return [target, *terms_of(self.settings.shortlist)]
@@ -74,7 +71,7 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Find
         order = np.lexsort((sizes[leaders], age, criterion[leaders]))
         return [int(index) for index in leaders[order[: last + 1]]]
 
-    def merge(self, findings: list[Finding]) -> OptimalEmbeddingResult:
+    def result(self, findings: list[Finding]) -> OptimalEmbeddingResult:
         return OptimalEmbeddingResult(
             settings=self.settings,
             notes=self.notes,

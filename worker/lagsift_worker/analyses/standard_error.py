@@ -10,7 +10,7 @@ from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap
 from lagsift_worker.kernels.pair_counts import PairCounter
 from lagsift_worker.kernels.partner_counts import partner_counts
-from lagsift_worker.kernels.patterns import Matches
+from lagsift_worker.kernels.matches import Matches
 
 _BLOCKS = 32
 _LONGEST_BLOCK = 2000

@@ -58,9 +58,7 @@ class AnalogueTable:
             fill_levels(columns.ordered[name], columns.order[name], epsilons, values, table[own])
         offsets = np.array([term.offset for term in self._terms], np.int64)
         starts = lines * columns.length + first + offsets
-        close = (
-            np.maximum([columns.close_from[rows], columns.close_to[rows]], np.int64(first)) - first
-        )
+        close = np.maximum(columns.close[rows] - first, 0)
         errors = analogue_errors(
             table.ravel(), starts, rows - first, close, self._questions, self._library
         )

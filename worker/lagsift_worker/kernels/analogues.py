@@ -60,7 +60,7 @@ def analogue_errors(
     """The squared errors of some rows and how many had a neighbour, by question and epsilon.
 
     Row i's levels in term t begin at `table[starts[i, t]]`. It is step `rows[i]` of the library,
-    and passes over the steps from `close[0, i]` up to `close[1, i]`.
+    and passes over the steps from `close[i, 0]` up to `close[i, 1]`.
     """
     top, size = questions.epsilon_count, library.tallies.size
     errors = np.zeros((2, questions.epsilon.size, top))
@@ -68,7 +68,7 @@ def analogue_errors(
     histogram = np.empty((4, top + 1), dtype=np.int64)
     for i, row in enumerate(rows):
         _copy(eligible, library.floor)
-        eligible[close[0, i] : close[1, i]] = top
+        eligible[close[i, 0] : close[i, 1]] = top
         actual = library.tallies[row] >> library.count_bits
         for q, only in enumerate(questions.epsilon):
             _copy(levels, eligible)

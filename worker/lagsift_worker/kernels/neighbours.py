@@ -17,10 +17,8 @@ import numpy as np
 
 from lagsift_core.arrays import Ints
 from lagsift_worker.kernels.jit import inline, kernel
-from lagsift_worker.kernels.lanes import WIDTH, Lanes, load, repeat, scratch, store, total
+from lagsift_worker.kernels.lanes import WIDTH, Lanes, aligned, load, repeat, scratch, store, total
 from lagsift_worker.kernels.tree import FAR, Grid, Tree
-
-_CACHE_LINE = 64
 
 
 class Search(NamedTuple):
@@ -180,10 +178,9 @@ def _count_passed(search: Search, home: int, trail: _Trail, depth: int, radius: 
 @inline
 def _new_trail(library: Tree) -> _Trail:
     leaves = len(library.leaves)
-    room = np.empty((leaves * WIDTH + 1) * WIDTH, np.int32)
     return _Trail(
         np.empty(leaves, np.int32),
-        room[-np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize :],
+        aligned(leaves * WIDTH * WIDTH, library.leaves),
         np.empty(leaves, np.int32),
         np.empty(leaves, np.int32),
         np.empty((2, WIDTH), np.int32),

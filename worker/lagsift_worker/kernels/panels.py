@@ -10,16 +10,9 @@ from typing import Self
 import numpy as np
 
 from lagsift_core.arrays import Ints
+from lagsift_core.schedule import BLOCK_FOR_EACH_TERM, FEWEST_BLOCKS
 from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.ranks import RankedColumns
-
-_BLOCK_FOR_EACH_TERM = 40
-_FEWEST_BLOCKS = 4
-
-
-def most_panels(rows: int, terms: int) -> int:
-    """A power of two. With more, the ends of their short blocks would cost more than is saved."""
-    return 1 << (rows // (terms * _BLOCK_FOR_EACH_TERM * _FEWEST_BLOCKS)).bit_length()
 
 
 @dataclass(frozen=True)
@@ -39,8 +32,8 @@ class Panels:
         """
         if count == 1:
             return cls(rows, np.zeros_like(rows), columns)
-        longest = terms * _BLOCK_FOR_EACH_TERM
-        rounds = max(-(-rows.size // (count * longest)), _FEWEST_BLOCKS)
+        longest = terms * BLOCK_FOR_EACH_TERM
+        rounds = max(-(-rows.size // (count * longest)), FEWEST_BLOCKS)
         deal = np.random.default_rng(seed).permuted(np.tile(np.arange(count), (rounds, 1)), axis=1)
         bounds = np.arange(deal.size + 1) * rows.size // deal.size
         sizes, order = np.diff(bounds), np.argsort(deal, axis=None, kind="stable")
@@ -57,8 +50,7 @@ class Panels:
         room, panel, rows = self.columns.length + 1, self.panel[own], self.rows[own]
         keys = room * self.panel[others] + self.rows[others]
         bounds = np.searchsorted(keys, room * np.arange(self.panel[-1] + 2))
-        close = self.columns.close_to if later else self.columns.close_from
-        edge = np.searchsorted(keys, room * panel + close[rows])
+        edge = np.searchsorted(keys, room * panel + self.columns.close[rows, int(later)])
         start, stop = (edge, bounds[panel + 1]) if later else (bounds[panel], edge)
         return Pairs(rows, self.rows[others], start, stop)
 

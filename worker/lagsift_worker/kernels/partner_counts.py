@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from lagsift_core.arrays import Ints
-from lagsift_core.counting_cost import sweep_seconds
+from lagsift_core.counting_cost import visit_seconds
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap, chunk_count
-from lagsift_worker.kernels.patterns import Matches, Pairs, matching_partners
+from lagsift_worker.kernels.matches import Matches
+from lagsift_worker.kernels.patterns import Pairs, matching_partners
 from lagsift_worker.kernels.ranks import RankedColumns
-from lagsift_worker.kernels.sparse import SortedSteps
+from lagsift_worker.kernels.sorted_steps import SortedSteps
 
 
 def partner_counts(
@@ -27,13 +28,13 @@ def partner_counts(
     if given:
         # Only partners that match in one given term need a visit.
         own, others = (SortedSteps(columns, given[0].column, s - shift) for s in (rows, partners))
-        pairs = own.pairs_with(others, matches)
+        (pairs,) = own.pairs_with(others, matches)
     else:
         pairs = Pairs(rows, partners, np.zeros_like(rows), np.full_like(rows, partners.size))
 
     terms = [term.shifted(shift) for term in (*given[1:], *of)]
-    stencil, lane = columns.stencil(terms, with_time=True)
-    count = chunk_count(sweep_seconds(float(pairs.total()), 0))
+    stencil = columns.stencil([terms], with_time=True)
+    count = chunk_count(pairs.total() * visit_seconds(len(terms)))
     runs = [run for number in range(count) if (run := pairs.share(number, count)).rows.size]
-    counts = each(lambda run: matching_partners(matches, stencil, run, lane, len(given[1:])), runs)
+    counts = each(lambda run: matching_partners(matches, stencil, run, len(given[1:])), runs)
     return pairs.rows + shift, np.hstack(list(counts))

@@ -1,16 +1,17 @@
 """Columns as ranks, laid end to end so that a term is one number: its distance from the row."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.counting_cost import FAST_BITS
-from lagsift_core.rows import Term, too_close
+from lagsift_core.readings import FAST_BITS
+from lagsift_core.rows import Term, newest_first, too_close
 from lagsift_core.series import Series
-from lagsift_worker.kernels.patterns import Lanes, Matches, match_intervals
+from lagsift_worker.kernels.matches import Matches, match_intervals
+from lagsift_worker.kernels.patterns import Stencil
 
 
 class RankedColumns:
@@ -49,22 +50,30 @@ class RankedColumns:
 
     def _set_window(self, theiler: int) -> None:
         self.theiler = theiler
-        bounds = too_close(self.series, np.arange(self.length), theiler)
-        self.close_from, self.close_to = (bound.astype(np.int32) for bound in bounds)
+        self.close = np.stack(
+            too_close(self.series, np.arange(self.length), theiler), axis=1, dtype=np.int32
+        )
+        """For each step, the range of those that are too close to it."""
 
     def cell(self, term: Term) -> int:
         return self._place[term.column] * self.length + term.offset
 
-    def stencil(self, terms: Iterable[Term], with_time: bool) -> tuple[Ints, Lanes]:
-        """The terms' cells, and an empty array of the narrowest type that holds their patterns."""
+    def stencil(self, kinds: Sequence[Sequence[Term]], with_time: bool) -> Stencil:
+        """Bit t of a pattern stands for term t of the row's kind. Time is the bit above them."""
+        terms = newest_first({term for kind in kinds for term in kind})
         cells = [self.cell(term) for term in terms] + [len(self.units) * self.length] * with_time
-        narrow = self.length < 2**FAST_BITS and len(cells) <= FAST_BITS
-        return np.array(cells, dtype=np.int64), np.empty(0, np.uint16 if narrow else np.uint32)
+        narrow = self.length < 2**FAST_BITS and max(map(len, kinds)) + with_time <= FAST_BITS
+        bits = np.zeros((len(kinds), (len(cells) + 3) // 4 * 4), np.uint16 if narrow else np.uint32)
+        for own, kind in zip(bits, kinds, strict=True):
+            places = [*map(terms.index, kind), *[len(terms)] * with_time]
+            own[places] = 1 << np.arange(len(places))
+        bases = np.cumsum([0, *(1 << (len(kind) + with_time) for kind in kinds)])
+        return Stencil(np.array(cells, dtype=np.int64), 0, bits, bases)
 
     def matches(self, epsilon: float) -> Matches:
-        low, width = np.zeros((2, len(self.units) + 1, self.length), dtype=np.uint32)
+        ends = np.zeros((len(self.units) + 1, self.length, 2), dtype=np.uint32)
         for name, place in self._place.items():
             reach = epsilon * self.units[name]
-            match_intervals(self.ordered[name], self.order[name], reach, low[place], width[place])
-        low[-1], width[-1] = self.close_from, self.close_to - self.close_from
-        return Matches(self.rank, low.ravel(), width.ravel())
+            match_intervals(self.ordered[name], self.order[name], reach, ends[place])
+        ends[-1] = self.close
+        return Matches(self.rank, ends.reshape(-1, 2))

@@ -1,77 +1,66 @@
 """A sweep visits some pairs once and adds them to the counts of many subsets.
 
-The same values serve several rows, each at another offset, so one pattern over a wider stencil
-can be read several times, shifted. Both counting paths share one sweep wherever all its readings
-fall on rows. What is left, beside gaps and at the ends of groups, they sweep for one reading.
-
-Terms come newest first, and bit t of a subset stands for term t.
+Every path shares one sweep among several readings wherever they all fall on rows. What is left,
+beside gaps and at the ends of groups, is swept for one reading at a time.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from itertools import takewhile
 
-from lagsift_core.arrays import Floats, Ints
-from lagsift_core.counting_cost import sweep_seconds
-from lagsift_core.rows import Term, newest_first
-from lagsift_worker.kernels.patterns import Matches, Pairs, pattern_histogram, superset_sums
+from lagsift_core.arrays import Ints
+from lagsift_core.readings import Family, Reading, Terms, stencil_of
+from lagsift_core.rows import Term
+from lagsift_worker.kernels.matches import Matches
+from lagsift_worker.kernels.patterns import Pairs, add_patterns, new_histogram, superset_sums
 from lagsift_worker.kernels.ranks import RankedColumns
 
 _FREE = slice(None)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The subsets that a sweep counts: each subset of `terms`, joined by `anchor` if any."""
-
-    terms: Sequence[Term]
-    shift: int = 0
-    """The reading's row lies this many steps after the step that is swept."""
-    anchor: Term | None = None
-    """A term in which all the swept pairs match."""
-
-    def shifted_terms(self) -> set[Term]:
-        return {term.shifted(self.shift) for term in self.terms}
-
-
-def stencil_of(readings: Iterable[Reading]) -> list[Term]:
-    return newest_first({term for reading in readings for term in reading.shifted_terms()})
+_Index = tuple[slice | int, ...]
 
 
 class Sweep:
-    """`pairs` gives the pairs to visit; `size` is their number if everything matches."""
+    """`pairs` gives the pairs to visit, from the matches at an epsilon and at the one before.
+
+    Each of their rows is of one of the `kinds`, and counts for that kind's readings.
+    """
 
     def __init__(
         self,
         columns: RankedColumns,
-        terms: Sequence[Term],
-        readings: Sequence[Reading],
-        pairs: Callable[[Matches], Pairs],
-        size: int,
+        terms: Terms,
+        kinds: Sequence[Family],
+        pairs: Callable[[Matches, Matches], list[Pairs]],
     ) -> None:
-        stencil = stencil_of(readings)
-        self._anchor = readings[0].anchor
-        self.pairs, self.size, self._bits = pairs, size, len(stencil)
+        self.pairs, anchor = pairs, kinds[0][0].anchor
+        self._stencils = [stencil_of(family) for family in kinds]
         # Pairs found by value may be too close in time; pairs found by time never are.
-        self._stencil, self._lane = columns.stencil(stencil, with_time=self._anchor is not None)
-        # With counts shaped 2 × 2 × ..., a reading is a slice: each bit is free, or fixed.
-        self._slices = []
-        for reading in readings:
-            read, own = reading.shifted_terms(), set(reading.terms)
-            source = [_FREE if term in read else 0 for term in stencil]
-            target = [_FREE if term in own else int(term == reading.anchor) for term in terms]
-            self._slices.append((tuple(source[::-1]), tuple(target[::-1])))
+        self._stencil = columns.stencil(self._stencils, anchor is not None)
+        if anchor:
+            newer = {t.shifted(r.shift) for own in kinds for r in own for t in _newer(r, terms)}
+            self._stencil = self._stencil._replace(finer=len(newer))
+        self._slices = [[_slices(one, stencil_of(own), terms) for one in own] for own in kinds]
 
-    def seconds(self, match_probability: Mapping[str, Floats]) -> Floats | float:
-        if self._anchor is None:
-            return sweep_seconds(float(self.size), self._bits)
-        return sweep_seconds(match_probability[self._anchor.column] * self.size, self._bits)
-
-    def add_to(self, counts: Ints, matches: Matches, pairs: Pairs) -> None:
-        if not pairs.rows.size:
+    def add_to(self, counts: Ints, matches: Matches, finer: Matches, pairs: list[Pairs]) -> None:
+        if not (pairs := [some for some in pairs if some.rows.size]):
             return
-        # Time is the top bit, so the half that is cut off holds the pairs that are too close.
-        sums = pattern_histogram(matches, self._stencil, pairs, self._lane)[: 1 << self._bits]
-        superset_sums(sums)
-        sums = sums.reshape((2,) * self._bits)
-        for source, target in self._slices:
-            counts[target] += sums[source]
+        histogram = new_histogram(self._stencil)
+        for some in pairs:
+            add_patterns(histogram, matches, finer, self._stencil, some)
+        # Time is the top bit, so the bins that are left out hold the pairs that are too close.
+        for base, own, slices in zip(self._stencil.bases, self._stencils, self._slices, strict=False):
+            sums = superset_sums(histogram, base, len(own)).reshape((2,) * len(own))
+            for source, target in slices:
+                counts[target] += sums[source]
+
+
+def _newer(reading: Reading, terms: Terms) -> set[Term]:
+    """Its terms that come before the anchor. A shell compares them at the finer epsilon."""
+    return {*reading.terms} & {*takewhile(lambda term: term != reading.anchor, terms)}
+
+
+def _slices(reading: Reading, stencil: Terms, terms: Terms) -> tuple[_Index, _Index]:
+    """With counts shaped 2 × 2 × ..., a reading is a slice: each bit is free, or fixed."""
+    read, own = set(reading.shifted_terms()), set(reading.terms)
+    source = [_FREE if term in read else 0 for term in stencil]
+    target = [_FREE if term in own else int(term == reading.anchor) for term in terms]
+    return tuple(source[::-1]), tuple(target[::-1])

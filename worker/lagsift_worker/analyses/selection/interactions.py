@@ -81,8 +81,9 @@ def best_subset(fit: Fit, terms: list[Term], each: ChunkMap) -> list[Proposal]:
     table = Series.of({f"{bit:02}": column for bit, column in enumerate(ranks)})
     columns = RankedColumns(table, dict.fromkeys(table.names, 1.0), 0)
     counter = PairCounter(columns, [Term(name, 0) for name in table.names])
-    ((path, seconds),) = counter.quickest_paths([_MATCH], may_sample=False, each=each)
-    counts = counter.count(path.columns.matches(_MATCH), path, seconds, each)
+    chains = counter.chains([_MATCH], may_sample=False)
+    counter.lay_out(chains, each)
+    counts, _ = next(counter.counts(chains[0], each))
 
     chance = counts[1] / counts[0]
     expected = counts[::2] * chance
