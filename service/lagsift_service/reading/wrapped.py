@@ -35,8 +35,8 @@ def unwrapped(
     if min(table.shape) < 2 or b'"' in head[full[0]]:
         return None
     years = any(edge.min() >= 1000 and counts_by_one(edge) for edge in (table[:, 0], table[0]))
-    may_be_header = options.header is None and not any(map(any, rows[: full[0]]))
-    if years or (may_be_header and is_numbered_header([rows[place] for place in full])):
+    untitled = options.header is None and not any(map(any, rows[: full[0]]))
+    if years or (untitled and _may_be_header([rows[place] for place in full])):
         return None
     start, (end, short) = sum(map(len, head[: full[0]])), _last_line(text, delimiter, width)
     counts = {int(cell) for row in above for cell in row if re.fullmatch("[0-9]{1,9}", cell)}
@@ -55,6 +55,13 @@ def _last_line(text: bytes, delimiter: str, width: int) -> tuple[int, bool]:
     last = max((place for place, row in enumerate(rows) if _is_numbers(row)), default=len(rows) - 1)
     short = len(rows[last]) < width == len(rows[last - 1])
     return len(text) - sum(map(len, tail[last + 1 :])), short
+
+
+def _may_be_header(rows: list[Row]) -> bool:
+    try:
+        return is_numbered_header(rows)
+    except Refusal:  # The search for the header sees more rows, and has the last word.
+        return True
 
 
 def _is_numbers(row: Row) -> bool:
