@@ -3,9 +3,12 @@
 import numpy as np
 
 from benchmarks.harness import print_row, stack
-from lagsift.systems import autoregressive, generalized_henon
+from lagsift import Client
+from lagsift.schemas.series import SeriesInfo
+from lagsift.systems import autoregressive, generalized_henon, lorenz
 
 LENGTH = 200_000
+GIVEN = [[0], [-1, 0], [-2, -1, 0]]
 
 
 def periodic(period: float) -> np.ndarray:
@@ -13,32 +16,37 @@ def periodic(period: float) -> np.ndarray:
     return np.sin(2 * np.pi * np.arange(LENGTH) / period) + 0.1 * noise
 
 
+def misses(client: Client, series: SeriesInfo) -> tuple[list[float], list[float]]:
+    """For each set, the RMS miss: counted on its own, and among the ten terms of a search."""
+    searched = [client.markov_order(series, pairs=pairs).entropies for pairs in ("auto", "all")]
+    alone, among = [], []
+    for given in GIVEN:
+        sets = {"of": {"x": [1]}, "given": {"x": given}}
+        own = [client.entropy(series, pairs=pairs, **sets).rows for pairs in ("auto", "all")]
+        nested = [[row for row in rows if row.order == len(given)] for rows in searched]
+        errors = np.array([row.standard_error for row in own[1]])
+        for found, both in (alone, own), (among, nested):
+            auto, exact = np.array([[row.conditional_entropy for row in rows] for rows in both])
+            found.append(np.sqrt(np.mean(((auto - exact) / errors) ** 2)))
+    return alone, among
+
+
 def main() -> None:
     cases = {
         "AR": autoregressive(LENGTH, {0: 0.4, -2: 0.4}, seed=41),
         "Generalized Henon": generalized_henon(LENGTH, seed=42),
+        "Lorenz": lorenz(LENGTH, seed=44),
         "Sine of period 24, 10% noise": periodic(24),
         "Sine of period 1,440, 10% noise": periodic(1440),
     }
-    header = ["N = 200,000, three terms", "epsilons sampled", "RMS over all", "RMS over those"]
-    print_row([*header, "same lags"], header=True)
+    header = ["N = 200,000; one, two, three terms", "`entropy`", "`markov_order`", "same lags"]
+    print_row(header, header=True)
     with stack() as client:
         for name, values in cases.items():
-            series, sets = client.upload(values), {"of": {"x": [1]}, "given": {"x": [-3, -2, 0]}}
-            exact, auto = (client.entropy(series, pairs=p, **sets).rows for p in ("all", "auto"))
-            misses, sampled = np.transpose(
-                [
-                    (
-                        (ours.conditional_entropy - full.conditional_entropy) / full.standard_error,
-                        ours.total_pairs < full.total_pairs,
-                    )
-                    for ours, full in zip(auto, exact, strict=True)
-                ]
-            )
-            errors = (f"{np.sqrt(np.mean(some**2)):.2f}" for some in (misses, misses[sampled > 0]))
-            lags = [client.lag_selection(series, pairs=p, history=10) for p in ("all", "auto")]
-            same = "yes" if lags[0].embedding == lags[1].embedding else "no"
-            print_row([name, int(sampled.sum()), *errors, same])
+            series = client.upload(values)
+            cells = [", ".join(f"{miss:.2f}" for miss in some) for some in misses(client, series)]
+            lags = [client.lag_selection(series, pairs=p).embedding for p in ("all", "auto")]
+            print_row([name, *cells, "yes" if lags[0] == lags[1] else f"no: {lags}"])
 
 
 if __name__ == "__main__":

@@ -18,9 +18,19 @@ from lagsift_core.readings import (
 _PROBES = 256
 
 
+class Runs(NamedTuple):
+    """The stretches of consecutive rows: how many there are of each length."""
+
+    lengths: Ints
+    counts: Ints
+
+    def windows(self, length: int) -> float:
+        return float(self.counts @ np.maximum(self.lengths - length + 1, 0))
+
+
 class Cost(NamedTuple):
     visiting: Floats
-    """At each epsilon, for every pair. A sample takes its share of this."""
+    """For the pairs, at each epsilon."""
     fixed: float
     """For the rows and the histograms, at any epsilon."""
 
@@ -40,38 +50,34 @@ def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -
     return share
 
 
-def dense_costs(terms: Terms, runs: Ints) -> dict[int, Cost]:
-    """By stride. `runs` are the lengths of the stretches of consecutive rows."""
-    rows, costs = float(runs.sum()), {}
+def dense_costs(terms: Terms, runs: Runs, epsilons: int) -> dict[int, Cost]:
+    """By stride."""
+    rows, costs = runs.windows(1), {}
     for stride in range(1, FAST_BITS + 1):
         bits = len(stencil_of(block_family(terms, stride)))
         if bits > MAX_BITS:
             break
-        shared = float(np.sum(runs // stride)) * _windows(runs, stride) / 2
+        shared = float(runs.counts @ (runs.lengths // stride)) * runs.windows(stride) / 2
         rest = rows**2 / 2 - shared * stride
         visiting = shared * visit_seconds(bits) + rest * visit_seconds(len(terms))
         fixed = _table_seconds(bits) + (stride > 1) * (stride + 1) * _table_seconds(len(terms))
-        costs[stride] = Cost(np.array([visiting]), fixed + 1e-9 * rows * bits)
+        costs[stride] = Cost(np.full(epsilons, visiting), fixed + 1e-9 * rows * bits)
     return costs
 
 
 def anchored_cost(
-    terms: Terms, runs: Ints, visited: Mapping[str, Floats], with_newer: bool
+    terms: Terms, runs: Runs, visited: Mapping[str, Floats], with_newer: bool
 ) -> Cost:
     """Of the sparse path, or the shell. `visited` is the share of each column's pairs."""
-    rows, visiting, fixed = float(runs.sum()), [], 0.0
+    rows, visiting, fixed = runs.windows(1), [], 0.0
     for family, column in anchor_families(terms, with_newer).items():
         bits = len(stencil_of(family))
-        shared = _windows(runs, 1 + family[-1].shift - family[0].shift) ** 2 / 2
+        shared = runs.windows(1 + family[-1].shift - family[0].shift) ** 2 / 2
         visits = shared + len(family) * (rows**2 / 2 - shared)
         visiting.append(visited[column] * visits * visit_seconds(bits + 1))
         tables = _table_seconds(bits) + sum(_table_seconds(len(own.terms)) for own in family)
-        fixed += tables + rows * (2e-8 + 2.5e-9 * bits) * (1 + with_newer / 4)
+        fixed += tables + rows * (1e-8 + 2.5e-9 * bits)
     return Cost(np.sum(visiting, axis=0), fixed)
-
-
-def _windows(runs: Ints, length: int) -> float:
-    return float(np.maximum(runs - length + 1, 0).sum())
 
 
 def _table_seconds(bits: int) -> float:

@@ -3,25 +3,27 @@
 Plans read their work from the schedule, and the worker follows it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.counting_cost import anchored_cost, dense_costs, match_probability
+from lagsift_core.counting_cost import Cost, Runs, anchored_cost, dense_costs, match_probability
 from lagsift_core.readings import Terms
-
-BLOCK_FOR_EACH_TERM = 40
-FEWEST_BLOCKS = 4
-"""Of a panel. With more panels, the ends of their short blocks would cost more than is saved."""
+from lagsift_core.samples import EVERY_PAIR, RARE_MATCHES, Sample, is_slow, samples
+from lagsift_core.series import Series
 
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
-_EXACT_SECONDS = 6.0
-_SAMPLE_SECONDS = 1.6
+_EXACT_SECONDS = 5.0
+_SAMPLE_SECONDS = 1.2
+"""For the visits, at the usual number of epsilons."""
+_WORTH_EXACT = 7
+"""The finest epsilons may take this many times their share: any sample would raise their errors."""
 _USUAL_EPSILONS = 40
 _SECONDS_FOR_EACH_ROW = 3e-8  # At each epsilon, for its intervals and its standard error.
-_RESTART_SHARE = 0.15
+_RESTART_SHARE = 0.1
 _CHAIN_SECONDS = 1.0
 
 
@@ -31,8 +33,7 @@ class Path(NamedTuple):
     name: Literal["dense", "sparse", "shell"]
     stride: int = 1
     """The rows that one visit serves, on the dense path."""
-    panels: int = 1
-    """Pairs are counted only within each of so many panels of rows."""
+    sample: Sample = EVERY_PAIR
 
 
 class Step(NamedTuple):
@@ -44,8 +45,12 @@ class Step(NamedTuple):
 Chain = tuple[Step, ...]
 """A fresh count, then shells. Chains do not depend on each other."""
 
+Menu = dict[Path, Cost]
+"""The paths to choose from at one epsilon."""
+
 
 def schedule(
+    series: Series,
     terms: Terms,
     rows: Ints,
     epsilons: Sequence[float],
@@ -56,57 +61,80 @@ def schedule(
     """Each distinct epsilon, from fine to coarse. `ordered` has each column's sorted values."""
     epsilons = sorted(set(epsilons))
     matching = {name: match_probability(ordered[name], epsilons, units[name]) for name in ordered}
-    paths, visiting, fixed = _costs(terms, rows, matching)
-    panels = np.ones(len(epsilons), np.int64)
-    if may_sample and rows.size > _ALWAYS_EXACT:
-        most = (rows.size // (len(terms) * BLOCK_FOR_EACH_TERM * FEWEST_BLOCKS)).bit_length()
-        panels = _panels(visiting, fixed, 2 ** np.arange(most + 1))
-    seconds = visiting / panels + fixed + _SECONDS_FOR_EACH_ROW * rows.size
-    # A shell needs the same pairs as the epsilon before it.
-    seconds[-1, np.diff(panels, prepend=0) != 0] = np.inf
-    return _chained(epsilons, paths, panels, seconds)
+    lengths = np.diff(np.flatnonzero(np.diff(rows, prepend=-2, append=-2) != 1))
+    runs = Runs(*np.unique(lengths, return_counts=True))
+    exact = _costs(terms, runs, matching)
+    menus = [exact] * len(epsilons)
+    quickest = (_quickest(exact, place).visiting[place] for place in range(len(epsilons)))
+    if may_sample and rows.size > _ALWAYS_EXACT and sum(quickest) > _EXACT_SECONDS:
+        slow = any(is_slow(series.column(name)) for name in ordered)
+        smaller = (_sample_costs(terms, runs, matching, *two) for two in samples(rows.size, slow))
+        menus = _within_budget([exact, *smaller], len(epsilons))
+    return _chained(epsilons, menus, _SECONDS_FOR_EACH_ROW * rows.size)
 
 
-def _costs(
-    terms: Terms, rows: Ints, matching: Mapping[str, Floats]
-) -> tuple[list[Path], Floats, Floats]:
-    """The paths, the shell last; and the two parts of their costs, as paths by epsilons."""
-    runs = np.diff(np.flatnonzero(np.diff(rows, prepend=-2, append=-2) != 1))
+def _costs(terms: Terms, runs: Runs, matching: Mapping[str, Floats]) -> Menu:
+    """Of every pair."""
+    count = matching[terms[0].column].size
     between = {name: np.diff(share, prepend=0) for name, share in matching.items()}
-    costs = {Path("dense", stride): cost for stride, cost in dense_costs(terms, runs).items()}
-    costs[Path("sparse")] = anchored_cost(terms, runs, matching, with_newer=False)
-    costs[Path("shell")] = anchored_cost(terms, runs, between, with_newer=True)
-    visiting, fixed = zip(*costs.values(), strict=True)
-    return list(costs), np.array(np.broadcast_arrays(*visiting)), np.array(fixed)[:, None]
+    return {
+        **{Path("dense", stride): cost for stride, cost in dense_costs(terms, runs, count).items()},
+        Path("sparse"): anchored_cost(terms, runs, matching, with_newer=False),
+        Path("shell"): anchored_cost(terms, runs, between, with_newer=True),
+    }
 
 
-def _panels(visiting: Floats, fixed: Floats, choices: Ints) -> Ints:
-    """For each epsilon, the fewest with which its quickest path keeps to the budget for visits."""
-    count = visiting.shape[1]
-    visiting = visiting / choices[:, None, None]
-    visiting[:, -1, 0] = np.inf
-    quickest = (visiting + fixed).argmin(axis=1, keepdims=True)
-    spent = np.take_along_axis(visiting, quickest, axis=1)[:, 0]
-    if spent[0].sum() <= _EXACT_SECONDS:
-        return np.ones(count, np.int64)
-    too_few = np.sum(spent > _SAMPLE_SECONDS / min(count, _USUAL_EPSILONS), axis=0)
-    # Never fewer at a coarser epsilon, where matches are commoner: it can then share the sample.
-    return choices.take(np.maximum.accumulate(too_few), mode="clip")
+def _sample_costs(
+    terms: Terms, runs: Runs, matching: Mapping[str, Floats], rare: Sample, common: Sample
+) -> Menu:
+    """Each of the two samples serves its own epsilons, on the path that suits it."""
+    menu, is_common = {}, matching[terms[0].column] > RARE_MATCHES
+    for sample in dict.fromkeys([common, rare]):
+        panels, kept, block = sample
+        unfit = is_common != (sample == common) if rare != common else False
+        blocks = Runs(
+            np.append(runs.lengths % block, block),
+            np.append(runs.counts, runs.counts @ (runs.lengths // block)),
+        )
+        for path, (visiting, fixed) in _costs(terms, blocks, matching).items():
+            visiting = np.where(unfit, np.inf, visiting * kept / panels**2)
+            menu[path._replace(sample=sample)] = Cost(visiting, fixed * kept / panels)
+    return menu
 
 
-def _chained(
-    epsilons: Sequence[float], paths: list[Path], panels: Ints, seconds: Floats
-) -> list[Chain]:
+def _within_budget(menus: list[Menu], count: int) -> list[Menu]:
+    """For each epsilon, the largest sample that fits. None is larger than a finer epsilon's."""
+    share, chosen = _SAMPLE_SECONDS / min(count, _USUAL_EPSILONS), []
+    caps, size = [_WORTH_EXACT * share, *[share] * (len(menus) - 2), math.inf], 0
+    for place in range(count):
+        while _quickest(menus[size], place).visiting[place] > caps[size]:
+            size += 1
+        chosen.append(menus[size])
+    return chosen
+
+
+def _quickest(menu: Menu, place: int) -> Cost:
+    """The first epsilon has none before it, and so no shell."""
+    costs = (cost for path, cost in menu.items() if place or path.name != "shell")
+    return min(costs, key=lambda cost: cost.visiting[place] + cost.fixed)
+
+
+def _chained(epsilons: Sequence[float], menus: list[Menu], overhead: float) -> list[Chain]:
     """A chain ends where a fresh count costs little more, so that threads and workers share it."""
     chains: list[Chain] = []
-    longest, spent = _CHAIN_SECONDS + seconds.min(axis=0).sum() / 16, 0.0
-    for epsilon, count, costs in zip(epsilons, panels.tolist(), seconds.T, strict=True):
-        best = int(costs[:-1].argmin())
-        if costs[best] - costs[-1] > _RESTART_SHARE * spent and spent < longest:
-            best = -1
+    for place, (epsilon, menu) in enumerate(zip(epsilons, menus, strict=True)):
+        steps = {
+            path: Step(epsilon, path, float(visiting[place]) + fixed + overhead)
+            for path, (visiting, fixed) in menu.items()
+        }
+        fresh = min((s for s in steps.values() if s.path.name != "shell"), key=lambda s: s.seconds)
+        chain = chains[-1] if chains else ()
+        shell = steps.get(Path("shell", sample=chain[-1].path.sample)) if chain else None
+        spent = sum(step.seconds for step in chain)
+        # No one chain of a long job may hold up the rest.
+        short = spent < _CHAIN_SECONDS + 2 * fresh.seconds
+        if shell and short and fresh.seconds - shell.seconds > _RESTART_SHARE * spent:
+            chains[-1] += (shell,)
         else:
-            chains.append(())
-            spent = 0.0
-        chains[-1] += (Step(epsilon, paths[best]._replace(panels=count), float(costs[best])),)
-        spent += costs[best]
+            chains.append((fresh,))
     return chains

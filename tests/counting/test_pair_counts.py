@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lagsift_core.rows import Term
+from lagsift_core.samples import EVERY_PAIR, Sample
 from lagsift_core.schedule import Path, Step
 from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import superset_sums
@@ -18,15 +19,14 @@ PATHS = {
 each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
 
 
-def count(case, paths, seconds=0.0, panels=1):
+def count(case, paths, seconds=0.0, sample=EVERY_PAIR):
     """The counts at the case's epsilon, reached by halves."""
     chain = tuple(
-        Step(case.epsilon / 2**left, path._replace(panels=panels), seconds)
+        Step(case.epsilon / 2**left, path._replace(sample=sample), seconds)
         for left, path in zip(reversed(range(len(paths))), paths, strict=True)
     )
     case.counter.lay_out([chain], map)
-    *_, (counts, _) = case.counter.counts(chain, map)
-    return counts
+    return list(case.counter.counts(chain, map))[-1].pairs
 
 
 def history(length, name="x"):
@@ -121,21 +121,21 @@ def test_the_schedule_leads_to_the_exact_counts_at_every_epsilon(seed):
     assert any(len(chain) > 1 for chain in chains)
     case.counter.lay_out(chains, map)
     for chain in chains:
-        *_, (counts, _) = case.counter.counts(chain, map)
+        counts = list(case.counter.counts(chain, map))[-1].pairs
         case.epsilon = chain[-1].epsilon
         np.testing.assert_array_equal(counts, count(case, [Path("dense", stride=2)]))
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_sample_is_exactly_the_pairs_within_each_panel(seed):
-    case, panel_count = random_case(seed), 2 + seed % 3
-    panels = Panels.deal(
-        case.counter.columns, case.counter.rows, panel_count, len(case.terms), seed=0
+    case, sample = (
+        random_case(seed),
+        Sample(panels=2 + seed % 3, kept=2, block=[1, 7, 30][seed // 7]),
     )
-    assert sorted(panels.rows) == list(case.counter.rows)
+    panels = Panels.deal(case.counter.columns, case.counter.rows, sample, seed=0)
+    assert len(set(panels.rows) & set(case.counter.rows)) == panels.rows.size
+    assert panels.rows.size == pytest.approx(case.counter.rows.size * 2 / sample.panels, rel=0.1)
     case.theiler = panels.columns.theiler
-    expected = sum(
-        case.brute_force(only=panels.rows[panels.panel == p]) for p in range(panel_count)
-    )
+    expected = sum(case.brute_force(only=panels.rows[panels.panel == p]) for p in range(2))
     for name, path in PATHS.items():
-        np.testing.assert_array_equal(count(case, path, panels=panel_count), expected, err_msg=name)
+        np.testing.assert_array_equal(count(case, path, sample=sample), expected, err_msg=name)

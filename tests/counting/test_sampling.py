@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from lagsift import DelaySelection, Entropy, OptimalEmbedding, PredictionError
+from lagsift import DelaySelection, Entropy, LagSelection, OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive
 from lagsift_core import schedule
 from lagsift_core.plans import delay_selection, prediction_error
+from lagsift_core.samples import is_slow
 from tests.support import analyse, plan
 
 X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
@@ -46,6 +47,35 @@ def test_the_sample_follows_the_seed_and_not_the_threads():
     assert sum(row.embedding == {"x": [-2, 0]} for row in first.rows) >= 12
     assert analyse(OptimalEmbedding(), X, threads=3) == first
     assert analyse(OptimalEmbedding(seed=1), X).rows[-1].pairs != first.rows[-1].pairs
+
+
+@pytest.mark.usefixtures("small_budget")
+@pytest.mark.parametrize("period", [24, 300, 1440.5])
+def test_a_sample_of_a_cycle_is_as_good_as_its_errors_say(period):
+    x = np.sin(2 * np.pi * np.arange(X.size) / period) + 0.1 * X
+    fields = {"of": {"x": [1]}, "given": {"x": [-1, 0]}}
+    exact, sampled = (analyse(Entropy(pairs=pairs, **fields), x).rows for pairs in ("all", "auto"))
+    misses = [
+        (ours.conditional_entropy - full.conditional_entropy) / ours.standard_error
+        for ours, full in zip(sampled, exact, strict=True)
+        if ours.total_pairs < full.total_pairs
+    ]
+    assert len(misses) >= 10
+    assert np.sqrt(np.mean(np.square(misses))) < 1
+
+
+def test_slow_levels_and_slow_sizes_are_told_from_quick_ones():
+    cycle = np.sin(np.arange(X.size) / 200)
+    assert is_slow(cycle + 0.1 * X)
+    assert is_slow(np.where(X > 2, np.nan, X * np.exp(3 * cycle)))
+    assert not any(map(is_slow, [X, X.round(), 1.0 * (X > 2), np.sin(np.arange(X.size))]))
+
+
+def test_every_row_confirms_the_lags_of_the_sample():
+    x = autoregressive(70_000, {0: 0.4, -2: 0.3, -23: 0.1}, seed=5)
+    auto, every = (analyse(LagSelection(history=30, pairs=p), x) for p in ("auto", "all"))
+    assert auto.embedding == every.embedding == {"x": [-23, -2, 0]}
+    assert auto.row_count <= 50_000 < every.row_count
 
 
 def test_prediction_errors_from_a_sample_of_rows(monkeypatch):

@@ -154,7 +154,7 @@ def test_a_worker_that_is_asked_to_stop_hands_its_share_back(stack, client, http
 @pytest.mark.parametrize(
     ("spec", "length"),
     [
-        (MarkovOrder(pairs="all"), 40_000),
+        (MarkovOrder(pairs="all"), 60_000),
         (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 50_000),
         (PredictionError(pairs="all"), 11_000),
         (DelaySelection(pairs="all", dimensions=[3, 8]), 50_000),

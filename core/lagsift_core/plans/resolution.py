@@ -12,6 +12,7 @@ from lagsift_core.arrays import Floats
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import require_rows, resolve_theiler
 from lagsift_core.rows import Term, newest_first
+from lagsift_core.samples import EVERY_PAIR
 from lagsift_core.scale import Scale, rounding_step
 from lagsift_core.schedule import schedule
 from lagsift_core.series import Series
@@ -61,8 +62,8 @@ class Resolution:
         # A very wide window leaves so few pairs that a sample might hold none.
         may_sample = spec.pairs == "auto" and settings["theiler"] < series.length / 2
         units = epsilon_units(spreads, name)
-        chains = schedule(counted, rows, epsilons, ordered, units, may_sample)
-        if chains[-1][-1].path.panels > 1:
+        chains = schedule(series, counted, rows, epsilons, ordered, units, may_sample)
+        if chains[-1][-1].path.sample != EVERY_PAIR:
             settings["pairs"] = "sampled"
         work = sum(step.seconds for chain in chains for step in chain)
         return cls(settings, notes, work, len(chains))

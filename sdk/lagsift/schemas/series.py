@@ -80,7 +80,8 @@ class ReadOptions(Request):
     blank_rows: Literal["gap", "skip"] | None = None
     """What an empty row means in a table without times. By default, blank cells are a gap."""
     wide: bool | None = None
-    """Whether time runs along the rows, as with a row for each year and a column for each month."""
+    """Whether time runs along the rows, as with a row for each year and a column for each month,
+    or with one series wrapped several values to a line."""
 
 
 class ColumnInfo(Response):

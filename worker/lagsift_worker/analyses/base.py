@@ -23,6 +23,8 @@ class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
         Floats, PlainValidator(np.array), PlainSerializer(np.ndarray.tolist)
     ]
     """What pydantic needs to pass a finding between workers. By default, an array of floats."""
+    preparation: ClassVar[float] = 0.0
+    """The share of the job's progress that `prepare` makes."""
 
     def __init__(self, plan: Plan[SettingsT], series: Series) -> None:
         self.plan = plan

@@ -1,6 +1,8 @@
 """Runs the parts of an analysis on threads, with progress and cancellation."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +11,7 @@ from typing import Any
 
 from lagsift.schemas.analysis import BaseResult
 from lagsift_worker.analyses.base import Analysis
-from lagsift_worker.chunks import T, U
+from lagsift_worker.chunks import ChunkMap, T, U
 
 
 class Stopped(Exception):
@@ -24,7 +26,8 @@ class Crew:
         self._cores = threading.Semaphore(threads)
         self._stop = threading.Event()
         self._parts, self._chunks = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
-        self._done: dict[int, float] = {}
+        self._done: dict[int | None, float] = {}
+        """The share of the analysis that each part has done; None stands for the preparation."""
 
     def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
         """The whole analysis, after which the crew is spent."""
@@ -35,11 +38,11 @@ class Crew:
             self.close()
 
     def prepare(self, analysis: Analysis[Any, Any, Any]) -> None:
+        """Each worker of a job repeats this, so it is progress only where the job has one part."""
         if first := analysis.first_stage():
-            # Each worker of a job repeats this, so it is no part of the job's progress.
             self.prepare(first)
             analysis.first_result = first.merge_numbered(self.run_shares(first, [0], 1, weight=0))
-        analysis.prepare(self._in_order)
+        self._timed(analysis.prepare, None, analysis.preparation, analysis.plan.work)
 
     def run_shares(
         self, analysis: Analysis[Any, Any, T], shares: Iterable[int], count: int, weight: float = 1
@@ -48,13 +51,11 @@ class Crew:
         parts, costs = zip(*analysis.parts().items(), strict=True)
         # The longest go first, so that no thread or worker is left alone with one at the end.
         ranking, total = sorted(range(len(parts)), key=lambda number: -costs[number]), sum(costs)
-        futures = {
-            number: self._parts.submit(
-                self._part, analysis, parts[number], number, weight * costs[number] / total
-            )
-            for share in shares
-            for number in ranking[share::count]
-        }
+        weight, futures = weight * (1 - analysis.preparation), {}
+        for number in (number for share in shares for number in ranking[share::count]):
+            run, size = partial(analysis.run_part, parts[number]), costs[number] / total
+            seconds = size * analysis.plan.work
+            futures[number] = self._parts.submit(self._timed, run, number, weight * size, seconds)
         return {number: future.result() for number, future in futures.items()}
 
     @property
@@ -68,21 +69,27 @@ class Crew:
         self._parts.shutdown()
         self._chunks.shutdown()
 
-    def _part(self, analysis: Analysis[Any, Any, T], part: object, number: int, weight: float) -> T:
-        def advance(share: float) -> None:
-            self._done[number] = max(self._done.get(number, 0.0), share * weight)
+    def _timed(
+        self, work: Callable[[ChunkMap], T], number: int | None, weight: float, expected: float
+    ) -> T:
+        """Until the work ends, its progress is the time of its chunks against that expected."""
+        spent: list[float] = []
+
+        def each(function: Callable[[Any], U], chunks: Sequence[Any]) -> Iterator[U]:
+            def timed(chunk: Any) -> U:
+                started = time.thread_time()
+                result = function(chunk)
+                spent.append(time.thread_time() - started)
+                return result
+
+            for result in self._in_order(timed, chunks):
+                self._done[number] = weight * math.tanh(sum(spent) / expected)
+                yield result
 
         self._check()
-        finding = analysis.run_part(part, partial(self._each, advance))
-        advance(1.0)
+        finding = work(each)
+        self._done[number] = weight
         return finding
-
-    def _each(
-        self, advance: Callable[[float], None], function: Callable[[T], U], chunks: Sequence[T]
-    ) -> Iterator[U]:
-        for done, result in enumerate(self._in_order(function, chunks), start=1):
-            advance(done / len(chunks))
-            yield result
 
     def _in_order(self, function: Callable[[T], U], chunks: Sequence[T]) -> Iterator[U]:
         if len(chunks) == 1 or self._threads == 1:

@@ -18,6 +18,7 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
     """Most of the work is in fitting one model, so there is one part, and threads share chunks."""
 
     finding_type = ForecastResult
+    preparation = 0.85
 
     def prepare(self, each: ChunkMap) -> None:
         settings, series = self.settings, self.series

@@ -8,8 +8,8 @@ from lagsift.schemas.lag_selection import (
     LagSelectionSettings,
     Linearity,
 )
-from lagsift_core.plans.lag_selection import MOST_TERMS
-from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_core.plans.lag_selection import MOST_ROWS, MOST_TERMS
+from lagsift_core.rows import Term, embedding_of, rows_of, terms_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.selection.fit import Fit, Score
 from lagsift_worker.analyses.selection.pool import Pool
@@ -24,23 +24,25 @@ _NEGLIGIBLE = 0.01  # Nats.
 class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
     """Each step of the search needs the last, so it is all preparation."""
 
+    preparation = 0.95
+
     def prepare(self, each: ChunkMap) -> None:
         settings = self.settings
         self._required = terms_of(settings.required)
-        self._sample = Sample(
-            self.series,
-            Term(settings.target, settings.lead),
-            self.plan.scales,
-            settings.theiler,
-            settings.sampled_rows,
-            settings.seed,
-            each,
-        )
-        self._pool = Pool(self._sample, terms_of(settings.candidates), each)
-        self._search = Search(
-            self._pool, self._required, settings.max_terms, settings.paired_terms, each
-        )
-        self._search.run()
+        target = Term(settings.target, settings.lead)
+        start: list[Term] = []
+        # All the rows of a long series start from the sample's answer, and mend it where they can.
+        long = rows_of(self.series, [target]).size > MOST_ROWS
+        for size in dict.fromkeys([MOST_ROWS if long else None, settings.sampled_rows]):
+            self._sample = Sample(
+                self.series, target, self.plan.scales, settings.theiler, size, settings.seed, each
+            )
+            self._pool = Pool(self._sample, terms_of(settings.candidates), each)
+            self._search = Search(
+                self._pool, self._required, settings.max_terms, settings.paired_terms, each
+            )
+            self._search.run(start)
+            start = self._search.fit.terms
 
     def parts(self) -> dict[bool, float]:
         """The two linear models to compare the answer with: without its terms, and with them."""

@@ -3,12 +3,11 @@
 import numpy as np
 
 from lagsift.schemas.markov_order import MarkovOrderResult, MarkovOrderRow, MarkovOrderSettings
-from lagsift_core.arrays import Ints
 from lagsift_core.rows import Term, terms_of
 from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.matches import Matches
+from lagsift_worker.kernels.pair_counts import Count
 
 Finding = tuple[MarkovOrderRow, list[MarkovOrderRow]]
 
@@ -29,8 +28,9 @@ class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Finding]):
             ]
         )
 
-    def read(self, epsilon: float, counts: Ints, matches: Matches, each: ChunkMap) -> Finding:
-        memories = Memories(counts, self._nested, searched=self._nested.size)
+    def read(self, count: Count, each: ChunkMap) -> Finding:
+        epsilon = count.epsilon
+        memories = Memories(count.pairs, self._nested, searched=self._nested.size)
         rows = [
             MarkovOrderRow(epsilon=epsilon, order=order, **memories.fields(order))
             for order in range(self._nested.size)

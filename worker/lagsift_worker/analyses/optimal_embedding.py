@@ -14,7 +14,7 @@ from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.analyses.selection.shortlist import shortlist
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.matches import Matches
+from lagsift_worker.kernels.pair_counts import Count
 
 _RUNNERS_UP = 3
 
@@ -34,7 +34,8 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Find
             self.settings = settings.model_copy(update={"shortlist": embedding_of(terms)})
         return [target, *terms_of(self.settings.shortlist)]
 
-    def read(self, epsilon: float, counts: Ints, matches: Matches, each: ChunkMap) -> Finding:
+    def read(self, count: Count, each: ChunkMap) -> Finding:
+        epsilon, counts = count.epsilon, count.pairs
         subsets = Memories.supported_subsets(counts)
         memories = Memories(counts, subsets, searched=counts.size // 2)
         if not memories.supported[0]:
@@ -45,7 +46,7 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Find
         row = OptimalEmbeddingRow(
             epsilon=epsilon,
             embedding=embedding_of(terms),
-            standard_error=self.standard_error.of(target, terms, counts, matches, each),
+            standard_error=self.standard_error.of(target, terms, count, each),
             **memories.fields(best),
         )
         return row, [

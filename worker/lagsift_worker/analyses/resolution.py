@@ -8,15 +8,14 @@ from typing import TypeVar
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSettings
-from lagsift_core.arrays import Ints
 from lagsift_core.plans.resolution import epsilon_units
 from lagsift_core.rows import Term
+from lagsift_core.samples import EVERY_PAIR
 from lagsift_core.schedule import Chain
 from lagsift_worker.analyses.base import Analysis, FindingT
 from lagsift_worker.analyses.standard_error import StandardError
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.pair_counts import PairCounter
-from lagsift_worker.kernels.matches import Matches
+from lagsift_worker.kernels.pair_counts import Count, PairCounter
 from lagsift_worker.kernels.ranks import RankedColumns
 
 SettingsT = TypeVar("SettingsT", bound=ResolutionSettings)
@@ -28,7 +27,7 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[FindingT]]):
         """The terms to count. Epsilon is in the units of the first."""
 
     @abstractmethod
-    def read(self, epsilon: float, counts: Ints, matches: Matches, each: ChunkMap) -> FindingT:
+    def read(self, count: Count, each: ChunkMap) -> FindingT:
         """What the counts of all subsets say at one epsilon."""
 
     @abstractmethod
@@ -48,13 +47,14 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[FindingT]]):
 
         self.notes = list(self.plan.notes)
         paths = [step.path for chain in self._chains for step in chain]
-        sampled = [self.counter.routes[path].total_pairs for path in paths if path.panels > 1]
+        sampled = [self.counter.routes[path] for path in paths if path.sample != EVERY_PAIR]
         self.settings = settings.model_copy(update={"pairs": "sampled" if sampled else "all"})
         if sampled:
             message = (
-                f"At {len(sampled)} of the {len(paths)} epsilons, a seeded sample of "
-                f"{min(sampled):,} pairs or more was counted, in which all rows take part equally. "
-                "Counts and errors are those of the sample. For every pair, set `pairs` to `all`."
+                f"At {len(sampled)} of the {len(paths)} epsilons, a seeded sample of at least "
+                f"{min(route.total_pairs for route in sampled):,} pairs was counted, among at "
+                f"least {min(route.row_count for route in sampled):,} rows. Counts and errors are "
+                "those of the sample. For every pair, set `pairs` to `all`."
             )
             self.notes.append(Note(code="pairs_sampled", message=message))
 
@@ -62,10 +62,12 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[FindingT]]):
         return {chain: sum(step.seconds for step in chain) for chain in self._chains}
 
     def run_part(self, part: Chain, each: ChunkMap) -> list[FindingT]:
-        counted = zip(part, self.counter.counts(part, each), strict=True)
-        return [self.read(step.epsilon, *found, each) for step, found in counted]
+        return [self.read(count, each) for count in self.counter.counts(part, each)]
 
     def merge(self, findings: list[list[FindingT]]) -> BaseResult:
-        steps, read = itertools.chain.from_iterable(self._chains), itertools.chain.from_iterable(findings)
+        steps, read = (
+            itertools.chain.from_iterable(self._chains),
+            itertools.chain.from_iterable(findings),
+        )
         by_epsilon = {step.epsilon: finding for step, finding in zip(steps, read, strict=True)}
         return self.result([by_epsilon[epsilon] for epsilon in self.settings.epsilons])

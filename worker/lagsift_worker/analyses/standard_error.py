@@ -5,17 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lagsift_core.arrays import Ints
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap
-from lagsift_worker.kernels.pair_counts import PairCounter
+from lagsift_worker.kernels.pair_counts import Count, PairCounter
 from lagsift_worker.kernels.partner_counts import partner_counts
-from lagsift_worker.kernels.matches import Matches
 
 _BLOCKS = 32
-_LONGEST_BLOCK = 2000
+_LONGEST_BLOCK = 1000
 _MATCHES_FOR_EACH_ROW = 8
-_FEWEST_PARTNERS = 1024
+_FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 200_000
 _MOST_VISITS_FOR_EACH_ROW = 1500
 
 
@@ -31,22 +29,18 @@ class StandardError:
         self._counter = counter
         rows, count = counter.rows, min(_BLOCKS, counter.rows.size)
         blocks = np.split(rows, np.arange(1, count) * rows.size // count)
-        longest = _LONGEST_BLOCK + min(20 * counter.columns.theiler, 4 * _LONGEST_BLOCK)
+        longest = _LONGEST_BLOCK + min(20 * counter.columns.theiler, 9 * _LONGEST_BLOCK)
         self._rows = np.concatenate([block[:longest] for block in blocks])
         self._block = np.zeros(counter.columns.length, dtype=np.uint8)
         for number, block in enumerate(blocks):
             self._block[block[:longest]] = number
-        self._shuffled = np.random.default_rng(seed).permutation(rows)
+        random = np.random.default_rng(seed)
+        self._shuffled = random.choice(rows, min(rows.size, _MOST_PARTNERS), replace=False)
 
     def of(
-        self,
-        of: Sequence[Term],
-        given: Sequence[Term],
-        counts: Ints,
-        matches: Matches,
-        each: ChunkMap,
+        self, of: Sequence[Term], given: Sequence[Term], count: Count, each: ChunkMap
     ) -> float | None:
-        counter = self._counter
+        counter, counts = self._counter, count.pairs
         all_pairs, visited, given_pairs, pairs = (
             int(counts[counter.subset(terms)]) for terms in ([], given[:1], given, [*given, *of])
         )
@@ -55,7 +49,7 @@ class StandardError:
         size = all_pairs * min(_MATCHES_FOR_EACH_ROW / pairs, _MOST_VISITS_FOR_EACH_ROW / visited)
         partners = self._shuffled[: max(math.ceil(size), _FEWEST_PARTNERS)]
         rows, found = partner_counts(
-            counter.columns, matches, of, given, self._rows, partners, each
+            counter.columns, count.matches, of, given, self._rows, partners, each
         )
         given_sums, sums = (np.bincount(self._block[rows], weights) for weights in found)
         from_rows = 0.0
@@ -63,5 +57,5 @@ class StandardError:
             influence = given_sums / given_sums.sum() - sums / total
             scatter = sums.size / (sums.size - 1) * float(influence @ influence)
             noise = 1 / total - 1 / given_sums.sum()
-            from_rows = 4 * max(scatter - noise, 0) * rows.size / counter.rows.size
+            from_rows = 4 * max(scatter - noise, 0) * rows.size / count.row_count
         return math.sqrt(from_rows + 1 / pairs - 1 / given_pairs)

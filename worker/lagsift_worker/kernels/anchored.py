@@ -47,16 +47,16 @@ def _family_sweeps(
     panel = np.full(columns.length, _NO_ROW, dtype=np.int32)
     panel[panels.rows] = panels.panel
     # A step is shared when every reading finds a row there, and all in one panel.
-    common = np.roll(panel, -family[0].shift)
+    first, differs = np.roll(panel, -family[0].shift), np.zeros(columns.length, np.bool_)
     for reading in family[1:]:
-        common[np.roll(panel, -reading.shift) != common] = _NO_ROW
-    steps = np.flatnonzero(common != _NO_ROW)
-    shared = SortedSteps(columns, column, steps, common[steps].astype(np.int64))
+        differs |= np.roll(panel, -reading.shift) != first
+    steps = np.flatnonzero(~differs & (first != _NO_ROW))
+    shared = SortedSteps(columns, column, steps, first[steps].astype(np.int64))
     yield sweep([family], (shared, shared))
 
     # Any other step comes once for each reading that does find a row there, as that kind.
-    steps = np.flatnonzero(common == _NO_ROW)
-    found = panel.take(steps + [[reading.shift] for reading in family], mode="wrap")
+    steps = np.flatnonzero(differs)
+    found = panel.take(np.add.outer([reading.shift for reading in family], steps), mode="wrap")
     kinds, places = np.nonzero(found != _NO_ROW)
     steps, own = steps[places], found[kinds, places].astype(np.int64)
     rest = SortedSteps(columns, column, steps, own, kinds)

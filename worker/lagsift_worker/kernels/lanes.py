@@ -102,6 +102,13 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @_intrinsic
+def lane_count(_: Any, array: Any) -> Any:
+    """How many items `load` takes from this array, as a constant."""
+    count = _LanesType(array.dtype.bitwidth).vector.count
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@_intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 

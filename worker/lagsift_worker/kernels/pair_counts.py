@@ -27,6 +27,16 @@ class Route(NamedTuple):
     columns: RankedColumns
     sweeps: Sequence[Sweep]
     total_pairs: int
+    row_count: int
+
+
+class Count(NamedTuple):
+    epsilon: float
+    pairs: Ints
+    """For each subset, those that match in all its terms: half of HK's sum of w."""
+    matches: Matches
+    row_count: int
+    """The rows that took part."""
 
 
 class PairCounter:
@@ -46,33 +56,40 @@ class PairCounter:
 
     def chains(self, epsilons: Sequence[float], may_sample: bool) -> list[Chain]:
         columns = self.columns
-        return schedule(self.terms, self.rows, epsilons, columns.ordered, columns.units, may_sample)
+        return schedule(
+            columns.series,
+            self.terms,
+            self.rows,
+            epsilons,
+            columns.ordered,
+            columns.units,
+            may_sample,
+        )
 
     def lay_out(self, chains: Iterable[Chain], each: ChunkMap) -> None:
         paths = list(dict.fromkeys(step.path for chain in chains for step in chain))
         self.routes.update(zip(paths, each(self._route, paths), strict=True))
 
-    def counts(self, chain: Chain, each: ChunkMap) -> Iterator[tuple[Ints, Matches]]:
-        """At each step, the pairs that match in all the terms of each subset: half of HK's w."""
+    def counts(self, chain: Chain, each: ChunkMap) -> Iterator[Count]:
         before = None
         for epsilon, path, seconds in chain:
             route = self.routes[path]
             matches = route.columns.matches(epsilon)
-            counts, finer = before or (np.zeros(1 << len(self.terms), np.int64), matches)
+            finer = before.matches if before else matches
             pairs = {sweep: sweep.pairs(matches, finer) for sweep in route.sweeps}
-            shares = max(chunk_count(seconds), self.rows.size // _ROWS_IN_A_CHUNK)
-            count = partial(self._count_share, pairs, matches, finer, shares)
-            counts = sum(each(count, range(shares)), counts)
+            shares = max(chunk_count(seconds), route.row_count // _ROWS_IN_A_CHUNK)
+            found = each(partial(self._count_share, pairs, matches, finer, shares), range(shares))
+            counts = sum(found, next(found) + (before.pairs if before else 0))
             counts[0] = route.total_pairs
-            yield (before := (counts, matches))
+            yield (before := Count(epsilon, counts, matches, route.row_count))
 
     def _route(self, path: Path) -> Route:
-        panels = Panels.deal(self.columns, self.rows, path.panels, len(self.terms), self._seed)
+        panels = Panels.deal(self.columns, self.rows, path.sample, self._seed)
         if path.name == "dense":
             sweeps = dense_sweeps(panels, self.terms, path.stride)
         else:
             sweeps = anchored_sweeps(panels, self.terms, shell=path.name == "shell")
-        return Route(panels.columns, sweeps, panels.count_pairs())
+        return Route(panels.columns, sweeps, panels.count_pairs(), panels.rows.size)
 
     def _count_share(
         self, pairs: dict[Sweep, list[Pairs]], matches: Matches, finer: Matches, of: int, share: int

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from lagsift_core.arrays import Ints
-from lagsift_core.schedule import BLOCK_FOR_EACH_TERM, FEWEST_BLOCKS
+from lagsift_core.samples import EVERY_PAIR, Sample
 from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.ranks import RankedColumns
 
@@ -24,25 +24,20 @@ class Panels:
     columns: RankedColumns
 
     @classmethod
-    def deal(cls, columns: RankedColumns, rows: Ints, count: int, terms: int, seed: int) -> Self:
-        """Rows go in blocks, and each round gives each panel one.
-
-        Short blocks mix slow cycles better; but a block's ends, which grow with the number of
-        terms, cannot share sweeps.
-        """
-        if count == 1:
+    def deal(cls, columns: RankedColumns, rows: Ints, sample: Sample, seed: int) -> Self:
+        if sample == EVERY_PAIR:
             return cls(rows, np.zeros_like(rows), columns)
-        longest = terms * BLOCK_FOR_EACH_TERM
-        rounds = max(-(-rows.size // (count * longest)), FEWEST_BLOCKS)
-        deal = np.random.default_rng(seed).permuted(np.tile(np.arange(count), (rounds, 1)), axis=1)
-        bounds = np.arange(deal.size + 1) * rows.size // deal.size
-        sizes, order = np.diff(bounds), np.argsort(deal, axis=None, kind="stable")
-        shifts = bounds[order] - (np.cumsum(sizes[order]) - sizes[order])
+        blocks = -(-rows.size // (sample.panels * sample.block)) * sample.panels
+        bounds = np.arange(blocks + 1) * rows.size // blocks
+        deal = np.random.default_rng(seed).permutation(blocks).reshape(sample.panels, -1)
+        hands = np.sort(deal[: sample.kept]).ravel()
+        sizes = np.diff(bounds)[hands]
+        shifts = np.repeat(bounds[hands] - (np.cumsum(sizes) - sizes), sizes)
         return cls(
-            rows[np.arange(rows.size) + np.repeat(shifts, sizes[order])],
-            np.repeat(deal.ravel()[order], sizes[order]),
+            rows[np.arange(shifts.size) + shifts],
+            np.repeat(np.arange(sample.kept), sizes.reshape(sample.kept, -1).sum(axis=1)),
             # Rows of one block would always meet, far more often than others so close in time.
-            columns.with_window(max(columns.theiler, min(longest, rows.size // 8))),
+            columns.with_window(max(columns.theiler, sample.block - 1)),
         )
 
     def pairs(self, own: Ints, others: Ints, later: bool = True) -> Pairs:

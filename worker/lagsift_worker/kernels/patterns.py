@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lagsift_core.arrays import Ints
 from lagsift_worker.kernels.jit import inline, kernel
-from lagsift_worker.kernels.lanes import BYTES, Lanes, aligned, load, store, total
+from lagsift_worker.kernels.lanes import Lanes, aligned, lane_count, load, store, total
 from lagsift_worker.kernels.matches import Matches, Ranks
 
 Narrow = NDArray[Any]
@@ -98,7 +98,7 @@ def matching_partners(matches: Matches, stencil: Stencil, pairs: Pairs, leading:
     time_bit = 1 << (stencil.cells.size - 1)
     full_match, mask = time_bit - 1, time_bit + (1 << leading) - 1
     intervals, tile, patterns = _workspace(matches, matches, stencil, pairs.rows)
-    places, width = np.arange(_TILE).astype(tile.dtype), BYTES // tile.itemsize
+    places, width = np.arange(_TILE).astype(tile.dtype), lane_count(tile)
     for first in range(pairs.start[0], pairs.stop[-1], _TILE):
         for i in range(*_load_tile(tile, matches.rank, stencil.cells, pairs, first)):
             begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, _TILE)
@@ -144,7 +144,10 @@ def _workspace(
     # With the top bits flipped, a signed comparison does for an unsigned one, which AVX2 lacks.
     flip, last = 1 << (8 * like.itemsize - 1), np.uint64(matches.rank.size - 1)
     intervals = np.empty((rows.size, like.shape[1], 2), like.dtype)
-    for ends, first, end in (finer.ends, 0, stencil.finer), (matches.ends, stencil.finer, cells.size):
+    for ends, first, end in (
+        (finer.ends, 0, stencil.finer),
+        (matches.ends, stencil.finer, cells.size),
+    ):
         for i in range(rows.size):
             for t in range(np.uint64(first), np.uint64(end)):
                 cell = min(np.uint64(rows[i] + cells[t]), last)
@@ -181,7 +184,7 @@ def _match(
     patterns: Narrow,
 ) -> None:
     """Row i against the partners from `begin` up to `end` in a tile, four cells at a time."""
-    width = BYTES // tile.itemsize
+    width = lane_count(tile)
     for four in range(0, bits.shape[1], 4):
         a, b, c, d = np.uint64(four), np.uint64(four + 1), np.uint64(four + 2), np.uint64(four + 3)
         tests = (

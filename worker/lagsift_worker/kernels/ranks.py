@@ -41,6 +41,8 @@ class RankedColumns:
         self._set_window(theiler)
 
     def with_window(self, theiler: int) -> Self:
+        if theiler == self.theiler:
+            return self
         if theiler not in self._by_window:
             other = copy.copy(self)
             other._by_window = {}

@@ -47,7 +47,9 @@ class Sweep:
         for some in pairs:
             add_patterns(histogram, matches, finer, self._stencil, some)
         # Time is the top bit, so the bins that are left out hold the pairs that are too close.
-        for base, own, slices in zip(self._stencil.bases, self._stencils, self._slices, strict=False):
+        for base, own, slices in zip(
+            self._stencil.bases, self._stencils, self._slices, strict=False
+        ):
             sums = superset_sums(histogram, base, len(own)).reshape((2,) * len(own))
             for source, target in slices:
                 counts[target] += sums[source]

@@ -83,7 +83,7 @@ def best_subset(fit: Fit, terms: list[Term], each: ChunkMap) -> list[Proposal]:
     counter = PairCounter(columns, [Term(name, 0) for name in table.names])
     chains = counter.chains([_MATCH], may_sample=False)
     counter.lay_out(chains, each)
-    counts, _ = next(counter.counts(chains[0], each))
+    counts = next(counter.counts(chains[0], each)).pairs
 
     chance = counts[1] / counts[0]
     expected = counts[::2] * chance

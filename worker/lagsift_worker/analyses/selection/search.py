@@ -21,6 +21,7 @@ SHORTLIST = 12
 _FRONT_RUNNERS = 4
 _NEARLY_BEST = 0.75
 _RIVALS = 3
+_INERTIA = 2.0
 _MOST_ADDITIONS = 40
 _MOST_CHALLENGES = 12  # Of single terms by their rivals; after that, no more are exchanged.
 # These are in nats.
@@ -45,7 +46,7 @@ class Search:
         self._pool, self._required, self._max_terms, self._each = pool, required, max_terms, each
         self._paired = pool.terms[:paired]
         self._tried: set[frozenset[Term]] = set()
-        self._challenges = 0
+        self._challenges, self._inertia = 0, 1.0
         self.fit = self._fitted(required)
         self.standings: dict[Term, Standing] = {}
         self.rivals: dict[Term, dict[Term, Comparison]] = {}
@@ -53,7 +54,10 @@ class Search:
         self.costly: set[Term] = set()
         """Terms that passed, but would have cost over half of the rows."""
 
-    def run(self) -> None:
+    def run(self, start: Sequence[Term] = ()) -> None:
+        """From an earlier answer, if any. Terms at the edge of paying then stay as they were."""
+        if start:
+            self.fit, self._inertia = self._entered([*start]), _INERTIA
         while fit := self._with_one_more() or self._pruned() or self._exchanged() or self._joined():
             self.fit = fit
 
@@ -98,7 +102,8 @@ class Search:
         good = [new for new in merits if merits[new] >= _NEARLY_BEST * max(merits.values())]
         newest = max(good, key=lambda new: (new[0].offset, merits[new]))
         grown = self._entered([*fit.terms, *newest])
-        return grown if _pays(fit.score.against(grown.score), len(fit.terms)) else None
+        worth = fit.score.against(grown.score).lost
+        return grown if _pays(worth / self._inertia, len(fit.terms)) else None
 
     def _trial(self, proposal: Proposal) -> Trial:
         """Of the last term, given the others."""
@@ -122,7 +127,8 @@ class Search:
         rest = Fit(fit.sample, _without(fit.terms, term), beside=[term])
         level, removal = self._pool.level(term), rest.score.against(fit.score)
         trial = try_term(rest, term, level)
-        return Standing(trial, removal, trial.p_value <= level and _pays(removal, len(rest.terms)))
+        pays = _pays(removal.lost * self._inertia, len(rest.terms))
+        return Standing(trial, removal, trial.p_value <= level and pays)
 
     def _optional(self) -> list[Term]:
         return [term for term in self.fit.terms if term not in self._required]
@@ -187,9 +193,9 @@ class Search:
         return next(self._each(lambda _: work(), [None]))
 
 
-def _pays(removal: Comparison, others: int) -> bool:
+def _pays(information: float, others: int) -> bool:
     """The larger the set, the more a term must add. That cuts a long tail of faint terms."""
-    return removal.lost > _RENT * others
+    return information > _RENT * others
 
 
 def _without(terms: list[Term], term: Term) -> list[Term]:
