@@ -7,7 +7,9 @@ BIN := .venv/bin
 .PHONY: demo install dev lint test peers bench openapi
 
 demo: install
-	@$(BIN)/python examples/series.py | $(BIN)/lagsift analyze -
+	@$(BIN)/python examples/series.py > demo.csv
+	$(BIN)/lagsift analyze demo.csv --target load --inputs temperature --horizon 12 --holdout 200 \
+		--report demo.html
 
 install: $(UV)
 	@echo "Installing lagsift into .venv" >&2

@@ -1,20 +1,23 @@
 """The command `analyze`: a file in, the answer out."""
 
 import json
+import math
 import os
 import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, suppress
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from lagsift import Client, LagsiftError
-from lagsift.schemas.analysis import BaseSpec
+from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.base import Request
 from lagsift.schemas.kinds import SPECS
-from lagsift.schemas.series import ReadOptions
-from lagsift_cli.display import show_result, show_series
+from lagsift.schemas.series import ReadOptions, SeriesInfo
+from lagsift.show.text import result_text, series_text
 from lagsift_cli.flags import flag, given
 from lagsift_core.errors import SetupError
 
@@ -26,27 +29,54 @@ DEFAULT_KINDS = ["lag_selection", "optimal_embedding", "forecast"]
 def analyze(arguments: Namespace) -> int:
     specs = _specs(arguments.kind or DEFAULT_KINDS, given(arguments, "spec"))
     options = _request(ReadOptions, given(arguments, "read"), "read")
-    body = sys.stdin.buffer.read() if str(arguments.file) == "-" else arguments.file.read_bytes()
+    file, piped = arguments.file, str(arguments.file) == "-"
+    if arguments.report:
+        _require_reportable(arguments.report, file)
+    body = sys.stdin.buffer.read() if piped else file.read_bytes()
 
     with _client() as client:
         series = client.upload(body, **options.model_dump())
-        answer: dict[str, Any] = {"series": series.model_dump(mode="json")}
-        seen = list(series.notes)
         try:
-            if not arguments.json:
-                print(show_series(series), flush=True)
-            for spec in specs:
-                result = client.run(series, spec, timeout=float("inf"))
-                answer[spec.kind] = result.model_dump(mode="json")
-                if not arguments.json:
-                    print(f"\n{show_result(result, seen)}", flush=True)
-                seen += result.notes
+            results = _run(client, series, specs, quietly=arguments.json)
         finally:
             with suppress(LagsiftError):
                 client.delete_series(series)
     if arguments.json:
-        print(json.dumps(answer, indent=2))
+        answer = {"series": series} | {result.kind: result for result in results}
+        print(json.dumps({k: v.model_dump(mode="json") for k, v in answer.items()}, indent=2))
+    if arguments.report:
+        from lagsift.show.page import report
+
+        page = report(results, series, "" if piped else file.name)
+        arguments.report.write_text(page, encoding="utf-8")
+        print(f"\nThe report is in {arguments.report}.", file=sys.stderr)
     return 0
+
+
+def _run(
+    client: Client, series: SeriesInfo, specs: list[BaseSpec], quietly: bool
+) -> list[BaseResult]:
+    """Each answer is printed as soon as it is known."""
+    results, seen = [], list(series.notes)
+    if not quietly:
+        print(series_text(series), flush=True)
+    for spec in specs:
+        result = client.run(series, spec, timeout=math.inf, progress=sys.stderr.isatty())
+        if not quietly:
+            print(f"\n{result_text(result, seen)}", flush=True)
+        results.append(result)
+        seen += result.notes
+    return results
+
+
+def _require_reportable(path: Path, data: Path) -> None:
+    """Before the work, so that none is done in vain and a slip overwrites no data."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise SetupError(f"--report: {path} is not a file in a folder that exists.")
+    if path.exists() and data.exists() and path.samefile(data):
+        raise SetupError(f"--report: {path} is the file to analyse. Name another, such as r.html.")
+    if not find_spec("matplotlib"):
+        raise SetupError("--report draws figures. Install lagsift with its `plot` extra.")
 
 
 def _specs(kinds: list[str], fields: dict[str, Any]) -> list[BaseSpec]:

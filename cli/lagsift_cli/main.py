@@ -55,10 +55,11 @@ def _parser() -> ArgumentParser:
         "analyze",
         help="analyse a file",
         description="Analyse a file, on the server at LAGSIFT_URL or else on a temporary one.",
-        usage="%(prog)s FILE [--target COLUMN] [--json] [options]",
+        usage="%(prog)s FILE [--target COLUMN] [--report FILE] [--json] [options]",
     )
     analyze.add_argument("file", type=Path, metavar="FILE", help="a table; - for standard input")
     analyze.add_argument("--json", action="store_true", help="print the whole results as JSON")
+    analyze.add_argument("--report", type=Path, metavar="FILE", help="write a page with figures")
     analyze.add_argument("--kind", action="append", choices=SPECS, help="an analysis; repeatable")
     add_flags(analyze.add_argument_group("the analysis"), SPECS.values(), "spec")
     add_flags(analyze.add_argument_group("reading the file"), [ReadOptions], "read")

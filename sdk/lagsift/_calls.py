@@ -27,6 +27,8 @@ _SERIES_ID = re.compile(r"series_[0-9a-f]{24}")
 
 
 class Calls:
+    """Each method that runs an analysis also takes the `timeout` and `progress` of `run`."""
+
     def __init__(self, http: Http) -> None:
         self._http = http
 
@@ -34,38 +36,40 @@ class Calls:
         await self._http.close()
 
     async def lag_selection(self, /, data: Any, **spec: Any) -> LagSelectionResult:
-        """The one set of terms that matters. Takes `timeout` and the fields of `LagSelection`."""
+        """The one set of terms that matters. Takes the fields of `LagSelection`."""
         return cast(LagSelectionResult, await self._run(data, LagSelection, **spec))
 
     async def forecast(self, /, data: Any, **spec: Any) -> ForecastResult:
-        """The next values, with intervals. Takes `timeout` and the fields of `Forecast`."""
+        """The next values, with intervals. Takes the fields of `Forecast`."""
         return cast(ForecastResult, await self._run(data, Forecast, **spec))
 
     async def optimal_embedding(self, /, data: Any, **spec: Any) -> OptimalEmbeddingResult:
-        """J*(ε). Takes `timeout` and the fields of `OptimalEmbedding`."""
+        """J*(ε). Takes the fields of `OptimalEmbedding`."""
         return cast(OptimalEmbeddingResult, await self._run(data, OptimalEmbedding, **spec))
 
     async def prediction_error(self, /, data: Any, **spec: Any) -> PredictionErrorResult:
-        """How well J*(ε) predicts. Takes `timeout` and the fields of `PredictionError`."""
+        """How well J*(ε) predicts. Takes the fields of `PredictionError`."""
         return cast(PredictionErrorResult, await self._run(data, PredictionError, **spec))
 
     async def markov_order(self, /, data: Any, **spec: Any) -> MarkovOrderResult:
-        """The best Markov order at each ε. Takes `timeout` and the fields of `MarkovOrder`."""
+        """The best Markov order at each ε. Takes the fields of `MarkovOrder`."""
         return cast(MarkovOrderResult, await self._run(data, MarkovOrder, **spec))
 
     async def entropy(self, /, data: Any, **spec: Any) -> EntropyResult:
-        """Entropies at each ε. Takes `timeout` and the fields of `Entropy`."""
+        """Entropies at each ε. Takes the fields of `Entropy`."""
         return cast(EntropyResult, await self._run(data, Entropy, **spec))
 
     async def delay_selection(self, /, data: Any, **spec: Any) -> DelaySelectionResult:
-        """The best delay for each dimension. Takes `timeout` and the fields of `DelaySelection`."""
+        """The best delay for each dimension. Takes the fields of `DelaySelection`."""
         return cast(DelaySelectionResult, await self._run(data, DelaySelection, **spec))
 
-    async def run(self, data: Any, spec: BaseSpec, timeout: float = DEFAULT_TIMEOUT) -> BaseResult:
+    async def run(
+        self, data: Any, spec: BaseSpec, timeout: float = DEFAULT_TIMEOUT, progress: bool = False
+    ) -> BaseResult:
         """Submit a job and wait for its result. Ctrl-C, or cancelling the task, cancels the job."""
         job = await self.submit(data, spec)
         try:
-            return await job.result(timeout)
+            return await job.result(timeout, progress)
         except (KeyboardInterrupt, asyncio.CancelledError):
             with suppress(LagsiftError):
                 await job.cancel()
@@ -116,9 +120,15 @@ class Calls:
         await self._http.request("DELETE", _series_path(id))
 
     async def _run(
-        self, data: Any, kind: type[BaseSpec], /, timeout: float = DEFAULT_TIMEOUT, **spec: Any
+        self,
+        data: Any,
+        kind: type[BaseSpec],
+        /,
+        timeout: float = DEFAULT_TIMEOUT,
+        progress: bool = False,
+        **spec: Any,
     ) -> BaseResult:
-        return await self.run(data, kind(**spec), timeout)
+        return await self.run(data, kind(**spec), timeout, progress)
 
     async def _submit(self, series_id: str, spec: BaseSpec) -> AsyncJob:
         analysis = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}

@@ -15,7 +15,8 @@ class Client:
     """Talks to the service at `url`, which is LAGSIFT_URL by default, with LAGSIFT_API_KEY.
 
     Wherever `data` is taken, it may be a list, an array, a dict of columns, a pandas or polars
-    object, the path of a file, or a stored series or its id.
+    object, the path of a file, or a stored series or its id. Each method that runs an analysis
+    also takes the `timeout` and `progress` of `run`.
     """
 
     def __init__(

@@ -2,15 +2,18 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from lagsift._http import Http, blocking, is_passing
 from lagsift.errors import JobCanceled, JobFailed, JobTimeout, LagsiftError
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.jobs import JobInfo, Status
 from lagsift.schemas.kinds import RESULTS
+from lagsift.show.progress import progress_bar
 
 DEFAULT_TIMEOUT = 3600.0
 _LONGEST_POLL = 30
+_BAR_POLL = 0.25
 _LONGEST_OUTAGE = 60
 _SLACK = 2
 
@@ -43,12 +46,23 @@ class AsyncJob(_Seen):
     async def refresh(self) -> JobInfo:
         return self._update(await self._http.request("GET", self._path))
 
-    async def wait(self, timeout: float = DEFAULT_TIMEOUT) -> JobInfo:
-        """Return when the job has ended or the seconds have passed. It outlasts a restart."""
+    async def wait(self, timeout: float = DEFAULT_TIMEOUT, progress: bool = False) -> JobInfo:
+        """Return when the job has ended or the seconds have passed. It outlasts a restart.
+
+        `progress` shows a bar on standard error meanwhile.
+        """
+        deadline = time.monotonic() + timeout
+        if not progress:
+            return await self._poll(deadline, _LONGEST_POLL, lambda _: None)
+        with progress_bar(self.info) as show:
+            return await self._poll(deadline, _BAR_POLL, show)
+
+    async def _poll(
+        self, deadline: float, longest: float, show: Callable[[JobInfo], None]
+    ) -> JobInfo:
         answered = time.monotonic()
-        deadline = answered + timeout
         while not self.info.ended:
-            left = min(max(deadline - time.monotonic(), 0), _LONGEST_POLL)
+            left = min(max(deadline - time.monotonic(), 0), longest)
             prefer = {"Prefer": f"wait={math.ceil(left * 1000) / 1000:g}"}
             try:
                 self._update(
@@ -60,16 +74,24 @@ class AsyncJob(_Seen):
                     error.add_note(f"While waiting for job {self.id}.")
                     raise
                 await self._http.sleep(min(left, 0.25))
+            show(self.info)
             if time.monotonic() >= deadline:
                 break
         return self.info
 
-    async def result(self, timeout: float = DEFAULT_TIMEOUT) -> BaseResult:
+    async def result(self, timeout: float = DEFAULT_TIMEOUT, progress: bool = False) -> BaseResult:
         """Wait for the result. Raises `JobFailed`, `JobCanceled` or `JobTimeout`."""
-        if (status := (await self.wait(timeout)).status) != "succeeded":
-            raise {"failed": JobFailed, "canceled": JobCanceled}.get(status, JobTimeout)(self.info)
-        body = await self._http.request("GET", f"{self._path}/result")
+        body = await self._fetch("result", timeout, progress)
         return RESULTS[self.info.kind].model_validate_json(body)
+
+    async def report(self, timeout: float = DEFAULT_TIMEOUT, progress: bool = False) -> str:
+        """Like `result`, but the HTML page. The server draws it, so it needs no extra."""
+        return (await self._fetch("report", timeout, progress)).decode()
+
+    async def _fetch(self, what: str, timeout: float, progress: bool) -> bytes:
+        if (status := (await self.wait(timeout, progress)).status) != "succeeded":
+            raise {"failed": JobFailed, "canceled": JobCanceled}.get(status, JobTimeout)(self.info)
+        return await self._http.request("GET", f"{self._path}/{what}")
 
     async def cancel(self) -> JobInfo:
         """Stop the job. One that has ended stays as it is."""
@@ -95,5 +117,6 @@ class Job(_Seen):
     refresh = blocking(AsyncJob.refresh)
     wait = blocking(AsyncJob.wait)
     result = blocking(AsyncJob.result)
+    report = blocking(AsyncJob.report)
     cancel = blocking(AsyncJob.cancel)
     delete = blocking(AsyncJob.delete)

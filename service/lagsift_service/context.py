@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Annotated
 
+from anyio import CapacityLimiter
 from fastapi import Depends, Header, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
@@ -27,6 +28,8 @@ class Service:
     dispatcher: Dispatcher
     waiting: Waiting
     large_plans: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    reports: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
+    """Their own turns, so that a run of reports holds up no upload."""
 
 
 async def _service(request: Request) -> Service:

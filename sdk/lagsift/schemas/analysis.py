@@ -1,6 +1,6 @@
 """What the specs and results of all analyses have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import Field
@@ -9,6 +9,8 @@ from lagsift.schemas.base import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_HISTORY = 500
 MAX_INPUTS = 100
@@ -84,6 +86,8 @@ class BaseResult(Response):
     """An answer. Its tables are lists of rows, and an undefined number is null."""
 
     kind: str
+    summary: str = ""
+    """The answer in plain words."""
     settings: BaseSettings
     notes: list[Note]
 
@@ -112,6 +116,33 @@ class BaseResult(Response):
 
         header, rows = self.table(table)
         return pd.DataFrame(rows, columns=header)
+
+    # What shows a result knows every kind of them, and so is imported only when it is called.
+
+    def plot(self, axes: "Axes | Sequence[Axes] | None" = None) -> "Figure":
+        """The panels on a new figure, or the first few on `axes`. Needs `lagsift[plot]`."""
+        from lagsift.plots import plot
+
+        return plot(self, axes)
+
+    def to_html(self) -> str:
+        """The report, as one self-contained page. Needs `lagsift[plot]`."""
+        from lagsift.show.page import report
+
+        return report([self])
+
+    def _repr_html_(self) -> str:
+        from lagsift.show.page import notebook_cell
+
+        return notebook_cell(self)
+
+    def __str__(self) -> str:
+        from lagsift.show.text import result_text
+
+        return result_text(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.summary!r}>"
 
 
 def _flat(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:

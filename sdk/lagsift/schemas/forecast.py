@@ -85,6 +85,12 @@ class ForecastRow(Response):
     intervals: list[Interval]
 
 
+class Observation(Response):
+    index: int
+    time: Time | None
+    value: float | None
+
+
 class Coverage(Response):
     level: float
     covered: float
@@ -136,8 +142,6 @@ class ModelWeight(Response):
 class ForecastResult(BaseResult):
     kind: Literal["forecast"] = "forecast"
     settings: ForecastSettings
-    summary: str
-    """The answer in plain words."""
     embedding: Embedding
     """The terms that were given or selected. Empty when nothing in the past stands out."""
     forecast: list[ForecastRow]
@@ -148,3 +152,5 @@ class ForecastResult(BaseResult):
     """The nearest first."""
     models: list[ModelWeight]
     """The heaviest first."""
+    recent: list[Observation] = Field(default_factory=list)
+    """The values that lead up to the forecast, for drawing it."""

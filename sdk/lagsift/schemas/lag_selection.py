@@ -75,8 +75,6 @@ class Linearity(Response):
 class LagSelectionResult(BaseResult):
     kind: Literal["lag_selection"] = "lag_selection"
     settings: LagSelectionSettings
-    summary: str
-    """The answer in plain words."""
     embedding: Embedding
     """Empty when nothing in the past helps."""
     information: float

@@ -1,19 +1,22 @@
-"""Jobs: submit, poll, fetch the result, cancel, delete, list."""
+"""Jobs: submit, poll, fetch the result or its report, cancel, delete, list."""
 
 import hashlib
 import logging
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
+from fastapi.responses import HTMLResponse
 
 from lagsift.schemas.jobs import JobInfo, JobPage
 from lagsift.schemas.kinds import RESULTS, AnyResult
+from lagsift.show.page import POLICY
 from lagsift_core.errors import Refusal
 from lagsift_core.store.front import Account, Once
 from lagsift_service.context import Body, Caller, Service, TheService, Wait
 from lagsift_service.intake import aside, parse_job, plan_job
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
+from lagsift_service.reports import render
 from lagsift_service.tables import as_csv
 
 log = logging.getLogger(__name__)
@@ -81,9 +84,7 @@ async def get_result(
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """The whole result as JSON or, with `Accept: text/csv`, one of its tables."""
-    job = await service.waiting.until_ended(account, id, wait)
-    if job.status != "succeeded":
-        raise Refusal("no_result", _why_not(job))
+    job = _succeeded(await service.waiting.until_ended(account, id, wait))
     if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
         raise Refusal("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
     stored, vary = await account.result(id), {"Vary": "Accept"}
@@ -93,12 +94,23 @@ async def get_result(
     return Response(as_csv(*result.table(table)), headers=vary, media_type="text/csv")
 
 
-def _why_not(job: JobInfo) -> str:
+@router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
+async def get_report(service: TheService, account: Caller, id: str, wait: Wait) -> HTMLResponse:
+    """One self-contained page: the answer in words, then figures, notes and settings."""
+    job = _succeeded(await service.waiting.until_ended(account, id, wait))
+    page = await render(job.kind, await account.result(id), service.reports)
+    return HTMLResponse(page, headers={"Content-Security-Policy": POLICY})
+
+
+def _succeeded(job: JobInfo) -> JobInfo:
+    if job.status == "succeeded":
+        return job
+    why = f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
     if job.error:
-        return f"The job failed. {job.error.detail}"
-    if job.ended:
-        return "The job was canceled. Submit it again."
-    return f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
+        why = f"The job failed. {job.error.detail}"
+    elif job.ended:
+        why = "The job was canceled. Submit it again."
+    raise Refusal("no_result", why)
 
 
 @router.post("/{id}/cancel", responses=documented(404))

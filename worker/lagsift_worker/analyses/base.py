@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
 from lagsift.schemas.analysis import BaseResult
+from lagsift.show.summaries import summarise
 from lagsift_core.arrays import Floats
 from lagsift_core.plans.base import Plan, SettingsT
 from lagsift_core.series import Series
@@ -52,4 +53,6 @@ class Analysis(ABC, Generic[SettingsT, PartT, FindingT]):
         """Make the result from the findings, which come in the order of `parts`."""
 
     def merge_numbered(self, findings: dict[int, FindingT]) -> BaseResult:
-        return self.merge([findings[number] for number in range(len(findings))])
+        result = self.merge([findings[number] for number in range(len(findings))])
+        result.summary = summarise(result)
+        return result

@@ -3,15 +3,23 @@
 import numpy as np
 
 from lagsift.schemas.base import Note, format_embedding
-from lagsift.schemas.forecast import Analogue, ForecastResult, ForecastSettings, ModelWeight
+from lagsift.schemas.forecast import (
+    Analogue,
+    ForecastResult,
+    ForecastSettings,
+    ModelWeight,
+    Observation,
+)
 from lagsift.schemas.series import Time
 from lagsift_core.plans.forecast import backtest_size
 from lagsift_core.rows import embedding_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.forecasting.model import Model
-from lagsift_worker.analyses.forecasting.summary import summarise
 from lagsift_worker.analyses.forecasting.tables import Cells, backtest_tables, forecast_cells
+from lagsift_worker.analyses.memory import number
 from lagsift_worker.chunks import ChunkMap
+
+_RECENT_VALUES = 40, 1000  # The fewest and the most.
 
 
 class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
@@ -38,18 +46,16 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
     def run_part(self, part: None, each: ChunkMap) -> ForecastResult:
         blend = self._model.forecaster.first
         shares = sorted(zip(blend.weights[:, 0].tolist(), blend.names, strict=True), reverse=True)
-        result = ForecastResult(
+        return ForecastResult(
             settings=self.settings,
             notes=self.plan.notes + self._notes(),
-            summary="",
             embedding=embedding_of(self._model.recipe.selected),
             analogues=self._analogues(),
             models=[ModelWeight(model=name, weight=share) for share, name in shares if share],
+            recent=self._recent(),
             **self._backtest(each),
             **self._forecast(each),
         )
-        result.summary = summarise(result)
-        return result
 
     def merge(self, findings: list[ForecastResult]) -> ForecastResult:
         return findings[0]
@@ -66,6 +72,14 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
             return {"backtest": [], "predictions": []}
         paths = self._model.paths(past, each)
         return backtest_tables(self.series, settings.target, past.origins, paths, settings.levels)
+
+    def _recent(self) -> list[Observation]:
+        start = int(self.series.group_bounds[self._group(self._origin)])
+        count = int(np.clip(4 * self.settings.horizon, *_RECENT_VALUES))
+        return [
+            Observation(index=index, time=self._time(index), value=number(self._column[index]))
+            for index in range(max(self._origin + 1 - count, start), self._origin + 1)
+        ]
 
     def _group(self, index: int) -> int:
         return int(self.series.group_bounds.searchsorted(index, side="right")) - 1

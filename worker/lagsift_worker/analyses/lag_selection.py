@@ -15,7 +15,6 @@ from lagsift_worker.analyses.selection.fit import Fit, Score
 from lagsift_worker.analyses.selection.pool import Pool
 from lagsift_worker.analyses.selection.sample import Sample
 from lagsift_worker.analyses.selection.search import Search
-from lagsift_worker.analyses.selection.summary import summarise
 from lagsift_worker.chunks import ChunkMap
 
 _NEGLIGIBLE = 0.01  # Nats.
@@ -55,10 +54,9 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
     def merge(self, findings: list[Score]) -> LagSelectionResult:
         (nothing, linear), fit = findings, self._search.fit
         information, error, ratio = nothing.against(fit.score)
-        result = LagSelectionResult(
+        return LagSelectionResult(
             settings=self.settings,
             notes=self.plan.notes + self._notes(),
-            summary="",
             embedding=embedding_of(fit.terms),
             information=information,
             standard_error=error,
@@ -68,8 +66,6 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             evidence=sorted(map(self._evidence, fit.terms), key=lambda row: -row.information),
             alternatives=sorted(self._alternatives(), key=lambda row: row.information_lost),
         )
-        result.summary = summarise(result)
-        return result
 
     def _evidence(self, term: Term) -> Evidence:
         trial, (information, error, ratio), helps = self._search.standings[term]

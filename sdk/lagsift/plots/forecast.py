@@ -1,0 +1,135 @@
+"""The panels of `forecast`: the fan, and its backtest."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from lagsift.plots.panel import BLUE, GREY, STYLES, Panel, column, name, whole_numbers
+from lagsift.schemas.forecast import ForecastResult, ForecastRow, Observation, Prediction
+
+_HELD_OUT_SHOWN = 120
+_MOST_DOTS = 40
+_LEVELS_NAMED = 4
+
+
+def panels(result: ForecastResult) -> Iterator[Panel]:
+    caption = "The latest values, then the forecast with its intervals."
+    yield Panel("The forecast", caption, partial(_fan, result))
+    if not result.backtest:
+        return
+    step = result.backtest[0].step
+    caption = f"The last held-out values, each beside its forecast at step {step}."
+    yield Panel("The backtest", caption, partial(_held_out, result, step))
+    caption = "On the held-out values, beside two plain forecasts. Lower is better."
+    yield Panel("Error by step", caption, partial(_errors, result))
+    caption = "How many held-out values fell in each interval. Dotted lines mark what it promised."
+    yield Panel("Coverage of the intervals", caption, partial(_coverage, result))
+
+
+def _fan(result: ForecastResult, axes: Axes) -> None:
+    recent, ahead = result.recent, result.forecast
+    places = _time_axis(axes, [*recent, *ahead])
+    axes.plot(
+        places[: len(recent)],
+        column(recent, "value"),
+        ".-",
+        c="black",
+        ms=2,
+        lw=1,
+        label="observed",
+    )
+    start = recent[-1:]
+    _forecasts(axes, places[len(recent) - len(start) :], ahead, [row.value for row in start])
+    axes.set_ylabel(name(result.settings.target, most=28))
+
+
+def _held_out(result: ForecastResult, step: int, axes: Axes) -> None:
+    rows = [row for row in result.predictions if row.step == step][-_HELD_OUT_SHOWN:]
+    places = _time_axis(axes, rows)
+    axes.plot(places, column(rows, "actual"), ".", c="black", ms=3.5, zorder=3, label="observed")
+    _forecasts(axes, places, rows, [])
+    axes.set_ylabel(name(result.settings.target, most=28))
+
+
+def _forecasts(
+    axes: Axes, places: list[Any], rows: Sequence[ForecastRow | Prediction], start: list[Any]
+) -> None:
+    """The line and its bands, which open from the `start` value if there is one."""
+    dots: dict[str, Any] = (
+        {"markevery": slice(len(start), None)} if len(rows) <= _MOST_DOTS else {"marker": ""}
+    )
+    axes.plot(places, [*start, *column(rows, "value")], label="forecast", **STYLES[0] | dots)
+    levels = [*zip(*(row.intervals for row in rows), strict=True)]
+    for place, intervals in reversed([*enumerate(levels)]):
+        lower, upper = ([*start, *column(intervals, end)] for end in ("lower", "upper"))
+        # Opaque, so that each band has the shade that its legend shows.
+        shade = 1 - (1 - np.array(to_rgba(BLUE))) * (0.55 - 0.4 * (place + 1) / len(levels))
+        named = len(levels) <= _LEVELS_NAMED or place in (0, len(levels) - 1)
+        label = f"{intervals[0].level:g}% interval" if named else None
+        axes.fill_between(places, lower, upper, color=shade, label=label, zorder=1)
+
+
+def _time_axis(axes: Axes, rows: Sequence[Observation | ForecastRow | Prediction]) -> list[Any]:
+    """Where the rows lie: at their times if those can be drawn, and else at their index."""
+    times: list[Any] = [getattr(row, "time", None) for row in rows]
+    if isinstance(times[0], str):
+        with suppress(ValueError):  # A forecast may run past the year 9999.
+            dates = [datetime.fromisoformat(time) for time in times]
+            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
+            axes.set(
+                xlabel=f"Time, {times[0]} to {times[-1]}".replace(":00:00", ":00"), xmargin=0.02
+            )
+            return dates
+    axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
+    if isinstance(times[0], int | float):
+        axes.locator_params("x", nbins=4)
+        axes.set_xlabel("Time")
+        return times
+    whole_numbers(axes.xaxis)
+    axes.locator_params("x", nbins=4)
+    axes.set_xlabel("Index in the series")
+    return [row.index for row in rows]
+
+
+def _errors(result: ForecastResult, axes: Axes) -> None:
+    rows = _by_step(axes, result)
+    models = {"rmse": "lagsift", "linear_rmse": "linear", "persistence_rmse": "latest value"}
+    for (field, label), style, line in zip(models.items(), STYLES, ["-", "--", ":"], strict=False):
+        every = len(rows) // _MOST_DOTS + 1
+        axes.plot(
+            column(rows, "step"),
+            column(rows, field),
+            ls=line,
+            markevery=every,
+            label=label,
+            **style,
+        )
+    axes.set_ylabel(f"RMS error of {name(result.settings.target)}")
+    axes.set_ylim(0, 1.08 * max(getattr(row, field) for row in rows for field in models) or 1)
+
+
+def _coverage(result: ForecastResult, axes: Axes) -> None:
+    rows = _by_step(axes, result)
+    levels = [*zip(*(row.coverage for row in rows), strict=True)][-_LEVELS_NAMED:]
+    for coverage, style in zip(reversed(levels), STYLES, strict=False):
+        level, every = coverage[0].level, len(rows) // _MOST_DOTS + 1
+        label = f"{level:g}% interval"
+        axes.plot(
+            column(rows, "step"), column(coverage, "covered"), markevery=every, label=label, **style
+        )
+        axes.axhline(level, color=GREY, linestyle=":", linewidth=1)
+    axes.set(ylabel="Held-out values inside, %", ylim=(0, 103))
+
+
+def _by_step(axes: Axes, result: ForecastResult) -> list[Any]:
+    axes.set_xlabel("Steps ahead")
+    whole_numbers(axes.xaxis)
+    return result.backtest

@@ -1,0 +1,1 @@
+"""Results for people: in plain words, as text for a terminal, and as a page."""
