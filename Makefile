@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --python $(PYTHON)
 BIN := .venv/bin
 
-.PHONY: demo install dev lint test peers bench openapi
+.PHONY: demo install dev browser lint test peers bench openapi
 
 demo: install
 	@$(BIN)/python examples/series.py > demo.csv
@@ -18,13 +18,19 @@ install: $(UV)
 dev: $(UV)
 	$(SYNC) --all-extras
 
+# One test opens the reports in Chromium: the one on PATH, Debian's for root, or else Playwright's.
+browser: dev
+	@command -v chromium >/dev/null \
+		|| { [ -w /var/lib/dpkg ] && apt-get update -qq && apt-get install -qq chromium >/dev/null; } \
+		|| $(BIN)/playwright install --only-shell chromium
+
 lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint browser
 	$(BIN)/pytest
 
 peers: $(UV)

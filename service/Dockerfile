@@ -15,7 +15,7 @@ RUN $SYNC
 
 FROM ${BASE}
 COPY --from=build /opt/lagsift /opt/lagsift
-ENV PATH=/opt/lagsift/bin:$PATH
+ENV PATH=/opt/lagsift/bin:$PATH MPLCONFIGDIR=/tmp/matplotlib
 USER 10001:10001
 EXPOSE 8000
 CMD ["lagsift", "api", "--host", "0.0.0.0", "--port", "8000"]

@@ -6,9 +6,10 @@ RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
 ENV UV_PROJECT_ENVIRONMENT=/opt/lagsift UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
 COPY pyproject.toml uv.lock ./
-# A worker reads no files and starts no Redis.
+# A worker reads no files, draws nothing and starts no Redis.
 ENV SYNC="/opt/uv/bin/uv sync --frozen --no-default-groups --extra server --no-editable \
-    --no-install-package pandas --no-install-package pyarrow --no-install-package py-rattler"
+    --no-install-package pandas --no-install-package pyarrow --no-install-package py-rattler \
+    --no-install-package matplotlib"
 RUN $SYNC --no-install-project
 COPY . .
 RUN $SYNC

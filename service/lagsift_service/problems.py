@@ -72,9 +72,10 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def install(app: FastAPI) -> None:
-    for kind in Refusal, RequestValidationError, HTTPException, RedisError, ClientDisconnect:
+    """Starlette also logs what only the handler of `Exception` catches."""
+    expected = Refusal, RequestValidationError, HTTPException, RedisError, ClientDisconnect
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, _answer)
-    app.add_exception_handler(Exception, _answer)
 
 
 async def _answer(request: Request, error: Exception) -> Response:

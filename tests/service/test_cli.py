@@ -42,6 +42,23 @@ def test_analyze_leads_with_the_answer_then_j_star(run, table):
     assert len(re.findall(r"\d  flow\[-2, 0\]\n", out)) > 5
 
 
+def test_one_report_holds_every_answer_before_any_figure(run, table, tmp_path):
+    status, _, _ = run(table, "--target=flow", "--json", f"--report={tmp_path / 'r.html'}")
+    page = (tmp_path / "r.html").read_text()
+    answers = "depends on flow[-2, 0]", "that best predict", "is about"
+    assert status == 0
+    assert max(map(page.index, answers)) < page.index("<svg")
+    assert "<title>plant.csv" in page
+
+
+@pytest.mark.parametrize("name", ["plant.csv", "no/folder.html", "."])
+def test_a_report_cannot_replace_the_data_or_be_lost(run, table, tmp_path, name):
+    before = (tmp_path / "plant.csv").read_bytes()
+    status, out, error = run(table, "--target=flow", f"--report={tmp_path / name}")
+    assert (status, out, error[:18]) == (2, "", "lagsift: --report:")
+    assert (tmp_path / "plant.csv").read_bytes() == before
+
+
 def test_json_holds_the_series_and_each_result(run, table):
     _, out, _ = run(
         table, "--target=flow", "--inputs=noise", "--history=3", "--epsilons=0.5,1", "--json"
@@ -57,7 +74,7 @@ def test_every_analysis_is_shown(run, table, kind):
     fields = ["--of", '{"flow": [1]}'] if kind == "entropy" else ["--target", "flow"]
     status, out, _ = run(table, "--kind", kind, *fields)
     assert status == 0
-    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n  .+\n  .*\d", out)
+    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n  .+:\n  .+\n  .*\d", out)
 
 
 @pytest.mark.parametrize(

@@ -84,9 +84,7 @@ def _time_axis(axes: Axes, rows: Sequence[Observation | ForecastRow | Prediction
             dates = [datetime.fromisoformat(time) for time in times]
             axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
             axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
-            axes.set(
-                xlabel=f"Time, {times[0]} to {times[-1]}".replace(":00:00", ":00"), xmargin=0.02
-            )
+            axes.set(xlabel=f"Time, from {times[0]}", xmargin=0.02)
             return dates
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
     if isinstance(times[0], int | float):

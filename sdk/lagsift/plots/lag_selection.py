@@ -70,7 +70,7 @@ def _places(result: LagSelectionResult, axes: Axes) -> None:
     named = {own: style | {"label": name(own)} for own, style in zip(columns, STYLES, strict=False)}
     for own in columns:
         style: dict[str, Any] = {**named.get(own, _OTHERS), "markersize": 6, "linestyle": ""}
-        axes.plot(*_points(rivals, own), markerfacecolor="white", **style | {"label": ""})
+        axes.plot(*_points(rivals, own), **{**style, "markerfacecolor": "white", "label": ""})
         axes.plot(*(chosen := _points(worth, own)), **style)
         axes.vlines(chosen[0], _FAINTEST / 10, chosen[1], color=style["color"], linewidth=1)
     logarithmic(axes.yaxis, np.array([*worth.values(), min(worth.values(), default=1) / 2]))

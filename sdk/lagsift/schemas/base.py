@@ -42,6 +42,7 @@ def _tidy(embedding: dict[str, list[int]]) -> dict[str, list[int]]:
 
 
 NOT_BOOLEAN = BeforeValidator(_not_boolean)
+ASCENDING = AfterValidator(lambda numbers: sorted(set(numbers)))
 
 Offset = Annotated[int, Field(ge=-MAX_OFFSET, le=MAX_OFFSET), NOT_BOOLEAN]
 """0 is the latest known value, -2 is two steps before it, and 1 is the next."""

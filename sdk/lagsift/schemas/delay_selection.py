@@ -6,15 +6,14 @@ High-Dimensional Mutual Information*. Information is in nats.
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from lagsift.schemas.analysis import BaseResult, BaseSettings, TargetSpec
-from lagsift.schemas.base import NOT_BOOLEAN, Count, Response
+from lagsift.schemas.base import ASCENDING, NOT_BOOLEAN, Count, Response
 
-_ASCENDING = AfterValidator(lambda numbers: sorted(set(numbers)))
 _Dimension = Annotated[int, Field(ge=1, le=100), NOT_BOOLEAN]
-_Dimensions = Annotated[list[_Dimension], Field(min_length=1, max_length=100), _ASCENDING]
-_Delays = Annotated[list[Count], Field(min_length=1, max_length=1000), _ASCENDING]
+_Dimensions = Annotated[list[_Dimension], Field(min_length=1, max_length=100), ASCENDING]
+_Delays = Annotated[list[Count], Field(min_length=1, max_length=1000), ASCENDING]
 
 
 class DelaySelection(TargetSpec):

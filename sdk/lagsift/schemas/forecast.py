@@ -2,20 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from lagsift.schemas.analysis import MAX_HISTORY, MAX_INPUTS, BaseResult, BaseSettings, BaseSpec
-from lagsift.schemas.base import NOT_BOOLEAN, Count, Embedding, Response
+from lagsift.schemas.base import ASCENDING, NOT_BOOLEAN, Count, Embedding, Response
 from lagsift.schemas.series import Time
 
 MAX_HORIZON = 1000
 
 Method = Literal["auto", "linear", "local_linear", "local_constant"]
 Level = Annotated[float, Field(ge=1, le=99.9), NOT_BOOLEAN]
-
-
-def _ascending(levels: list[float]) -> list[float]:
-    return sorted(set(levels))
 
 
 class Forecast(BaseSpec):
@@ -26,7 +22,7 @@ class Forecast(BaseSpec):
     """The column to forecast. By default, the only value column."""
     horizon: Annotated[int, Field(ge=1, le=MAX_HORIZON), NOT_BOOLEAN] = 1
     """How many steps to forecast."""
-    levels: Annotated[list[Level], AfterValidator(_ascending)] = Field(
+    levels: Annotated[list[Level], ASCENDING] = Field(
         default=[80.0, 95.0], min_length=1, max_length=10
     )
     """The intervals to give, in percent."""

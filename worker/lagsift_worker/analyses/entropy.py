@@ -3,9 +3,10 @@
 import math
 
 from lagsift.schemas.entropy import EntropyResult, EntropyRow, EntropySettings
+from lagsift_core.arrays import number
 from lagsift_core.plans.entropy import aligned
 from lagsift_core.rows import Term
-from lagsift_worker.analyses.memory import conditional_entropy, number
+from lagsift_worker.analyses.memory import conditional_entropy
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.chunks import ChunkMap
 from lagsift_worker.kernels.pair_counts import Count

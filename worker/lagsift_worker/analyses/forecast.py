@@ -11,12 +11,12 @@ from lagsift.schemas.forecast import (
     Observation,
 )
 from lagsift.schemas.series import Time
+from lagsift_core.arrays import number
 from lagsift_core.plans.forecast import backtest_size
 from lagsift_core.rows import embedding_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.forecasting.model import Model
 from lagsift_worker.analyses.forecasting.tables import Cells, backtest_tables, forecast_cells
-from lagsift_worker.analyses.memory import number
 from lagsift_worker.chunks import ChunkMap
 
 _RECENT_VALUES = 40, 1000  # The fewest and the most.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lagsift_core.arrays import Bools, Floats, Ints
+from lagsift_core.arrays import Bools, Floats, Ints, number
 
 _SUPPORT = 10
 """The fewest matching pairs on which a set is judged."""
@@ -18,10 +18,6 @@ def conditional_entropy(
     joint = np.where(pairs > 0, pairs, np.nan)
     variance = 0.5 / joint + 0.5 * conditioned / np.maximum(given_pairs, 1)
     return np.log(given_pairs / joint), np.sqrt(variance)
-
-
-def number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
 
 
 class Memories:

@@ -1,0 +1,52 @@
+"""Results of every kind, plain and awkward, for the tests of what shows them."""
+
+from functools import cache
+
+import numpy as np
+
+from lagsift import (
+    DelaySelection,
+    Entropy,
+    Forecast,
+    LagSelection,
+    MarkovOrder,
+    OptimalEmbedding,
+    PredictionError,
+)
+from lagsift.systems import autoregressive, lorenz
+from tests.support import analyse
+
+X = autoregressive(2000, {0: 0.4, -2: 0.4})
+NOISE = np.random.default_rng(3).standard_normal(X.size)
+HOSTILE = '<script>alert(1)</script> $\\frac{ "温度" & \x1b[2J`'
+TWO = {HOSTILE: X + np.roll(NOISE, 100), "_u$a$": NOISE}
+OF_TWO = {"target": HOSTILE, "inputs": ["_u$a$"]}
+NO_MATCH = {"epsilons": [1e-12]}
+
+CASES = {
+    "lags": (LagSelection(), X),
+    "lags of noise": (LagSelection(), NOISE),
+    "lags among 200": (LagSelection(history=200, required={"_u$a$": [-7]}, **OF_TWO), TWO),
+    "J*": (OptimalEmbedding(), X),
+    "J* among 200": (OptimalEmbedding(history=200, **OF_TWO), TWO),
+    "J* at scattered epsilons": (OptimalEmbedding(epsilons=[3, 1e-9, 0.3, 3, 1e6]), X),
+    "J* without pairs": (OptimalEmbedding(**NO_MATCH), X),
+    "errors": (PredictionError(embeddings=[{"x": [-2, 0]}, {}]), X * 1e-30),
+    "errors without pairs": (PredictionError(**NO_MATCH), X),
+    "order": (MarkovOrder(), X.round()),
+    "order without pairs": (MarkovOrder(**NO_MATCH), X),
+    "entropy": (Entropy(of={HOSTILE: [1]}, given={"_u$a$": [-99]}), TWO),
+    "entropy at one epsilon": (Entropy(of={"x": [0]}, epsilons=[0.5]), X),
+    "entropy without pairs": (Entropy(of={"x": [0]}, **NO_MATCH), X),
+    "delays": (DelaySelection(), lorenz(2000)),
+    "many delays": (DelaySelection(dimensions=[*range(1, 9)], delays=[*range(1, 201)]), X),
+    "one delay": (DelaySelection(dimensions=[2], delays=[3]), NOISE),
+    "forecast": (Forecast(horizon=12, holdout=300, **OF_TWO), TWO),
+    "forecast of one step": (Forecast(holdout=1), np.where(NOISE > 1.5, np.nan, X)),
+    "longest forecast": (Forecast(horizon=1000, levels=[*range(50, 100, 5)], holdout=999), X * 1e9),
+}
+
+
+@cache
+def result_of(case):
+    return analyse(*CASES[case])

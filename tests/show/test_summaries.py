@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from lagsift import Entropy, Forecast, MarkovOrder, OptimalEmbedding
+from lagsift.schemas.kinds import SPECS
+from lagsift.systems import autoregressive
+from tests.show.cases import CASES, X, result_of
+from tests.support import analyse
+
+
+def test_the_cases_cover_every_kind():
+    assert {spec.kind for spec, _ in CASES.values()} == set(SPECS)
+
+
+@pytest.mark.parametrize("length", [3000, 8000])
+def test_the_named_set_is_the_true_one_and_not_the_part_that_few_pairs_support(length):
+    values = autoregressive(length, {0: 0.3, -4: 0.3, -6: 0.3})
+    assert "are x[-6, -4, 0] at" in analyse(OptimalEmbedding(), values).summary
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_gets_no_set_and_order_0(seed):
+    noise = np.random.default_rng(seed).standard_normal(3000)
+    assert analyse(OptimalEmbedding(), noise).summary.startswith("No past value helps")
+    assert "order for x is 0 at" in analyse(MarkovOrder(), noise).summary
+
+
+def test_numbers_are_those_of_the_tables():
+    result = analyse(Entropy(of={"x": [0]}, epsilons=[0.5]), X)
+    assert f"is {result.rows[0].conditional_entropy:.3g} ± " in result.summary
+    result = analyse(Forecast(), 1e6 + 1e3 * X)
+    assert f"about {result.forecast[0].value:,.0f} " in result.summary
+    assert "is 2 at dimension 2; 1 at dimension 3" in result_of("delays").summary
+    assert "no better than chance" in result_of("one delay").summary
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "without pairs" in case])
+def test_an_empty_answer_says_what_to_try(case):
+    assert "coarser `epsilons`" in result_of(case).summary
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_printed_text_leads_with_the_answer_and_cannot_steer_a_terminal(case):
+    result = result_of(case)
+    assert str(result).startswith(result.summary[:12])
+    assert "\x1b" not in str(result) + repr(result)
+    assert "\n" not in repr(result)
