@@ -1,7 +1,7 @@
 # Needs Python 3.11 or later. Everything else goes into .tools and .venv, from uv.lock.
 PYTHON ?= python3
 UV := .tools/bin/uv
-SYNC := $(UV) sync --quiet --frozen --inexact --python $(PYTHON)
+SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
 BIN := .venv/bin
 
 .PHONY: demo install dev browser lint test peers bench openapi

@@ -94,9 +94,17 @@ def main() -> None:
                     cells.append(" / ".join(f"{quick_median(way):.2f}" for way in ways))
             print_row([f"`{kind}`", *cells, f"{memory.largest:.0f}"])
 
+        print_row(["`GET /report`, 20,000 values", "seconds", "kB"], header=True)
+        for kind, model in SPECS.items():
+            job = client.submit(cases["20,000 noisy"], model(**fields_of(kind, ["x"])))
+            size = len(job.report().encode()) / 1000
+            print_row([f"`{kind}`", f"{median_seconds(job.report, 3):.2f}", f"{size:.0f}"])
+
         print_row(["`lagsift analyze`, 2,000 values", "seconds"], header=True)
         for name, url in {"With a running server": stack.url, "With none": ""}.items():
             print_row([name, f"{median_seconds(partial(by_cli, url, files[0]), repeats=3):.2f}"])
+        page = partial(by_cli, stack.url, files[0], f"--report={folder}/report.html")
+        print_row(["With a running server, and `--report`", f"{median_seconds(page, 3):.2f}"])
         os.environ["NUMBA_CACHE_DIR"] = folder
         first = median_seconds(partial(by_cli, "", files[0]), repeats=1)
         del os.environ["NUMBA_CACHE_DIR"]

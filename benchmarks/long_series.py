@@ -1,5 +1,7 @@
 """Every analysis with its defaults on long series, through the SDK, upload included."""
 
+from functools import partial
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -7,20 +9,33 @@ from benchmarks.harness import PeakMemory, children, median_seconds, print_row, 
 from benchmarks.interfaces import fields_of
 from lagsift import Client
 from lagsift.schemas.kinds import SPECS
+from lagsift.systems import lorenz
 
 LENGTHS = [50_000, 1_000_000, 10_000_000]
 
 
+def kinds_of_million(x: np.ndarray) -> dict[str, dict[str, np.ndarray]]:
+    steps, rng = np.arange(x.size), np.random.default_rng(62)
+    return {
+        "smooth": {"x": lorenz(x.size, seed=63)},
+        "periodic": {"x": np.sin(2 * np.pi * steps / 1440) + 0.1 * x},
+        "rounded": {"x": x.round()},
+        "2% missing": {"x": np.where(rng.random(x.size) < 0.02, np.nan, x)},
+        "2 columns": {"x": x, "u": rng.standard_normal(x.size)},
+    }
+
+
 def main() -> None:
     x = lfilter([1], [1, -0.4, 0, -0.4], np.random.default_rng(61).standard_normal(LENGTHS[-1]))
-    print_row(["AR, seconds", *(f"N = {n:,}" for n in LENGTHS), "peak MB"], header=True)
+    cases = {f"{length:,} noisy": {"x": x[:length]} for length in LENGTHS}
+    cases |= {f"1,000,000 {name}": one for name, one in kinds_of_million(x[: 10**6]).items()}
+    print_row(["Seconds", *cases, "peak MB"], header=True)
     with servers() as stack, Client(stack.url) as client:
+        client.upload(x[: 10**6])  # Starts the process that reads large bodies.
         for kind, model in SPECS.items():
-            spec = model(**fields_of(kind, ["x"]))
+            runs = [partial(client.run, c, model(**fields_of(kind, [*c]))) for c in cases.values()]
             with PeakMemory(children(stack, "worker")[0]) as memory:
-                seconds = [
-                    median_seconds(lambda n=n, s=spec: client.run(x[:n], s), 1) for n in LENGTHS
-                ]
+                seconds = [median_seconds(run, repeats=1) for run in runs]
             print_row([f"`{kind}`", *(f"{s:.2f}" for s in seconds), f"{memory.largest:,.0f}"])
 
 

@@ -21,7 +21,7 @@ from lagsift.schemas.markov_order import MarkovOrder
 from lagsift.schemas.optimal_embedding import OptimalEmbedding
 from lagsift.schemas.prediction_error import PredictionError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "APIError",
