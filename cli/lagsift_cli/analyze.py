@@ -5,25 +5,30 @@ import math
 import os
 import sys
 from argparse import Namespace
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from lagsift import Client, LagsiftError
+from lagsift import Client, LagsiftError, Refused
 from lagsift.schemas.analysis import BaseResult, BaseSpec
 from lagsift.schemas.base import Request
 from lagsift.schemas.kinds import SPECS
 from lagsift.schemas.series import ReadOptions, SeriesInfo
 from lagsift.show.text import result_text, series_text
-from lagsift_cli.flags import flag, given
+from lagsift_cli.flags import as_flags, flag, given
 from lagsift_core.errors import SetupError
 
 RequestT = TypeVar("RequestT", bound=Request)
 
 DEFAULT_KINDS = ["lag_selection", "optimal_embedding", "forecast"]
+
+_of_reading = partial(as_flags, models=[ReadOptions], dest="read")
+_of_specs = partial(as_flags, models=SPECS.values(), dest="spec")
 
 
 def analyze(arguments: Namespace) -> int:
@@ -35,9 +40,11 @@ def analyze(arguments: Namespace) -> int:
     body = sys.stdin.buffer.read() if piped else file.read_bytes()
 
     with _client() as client:
-        series = client.upload(body, **options.model_dump())
+        with _in_flags(_of_reading):
+            series = client.upload(body, **options.model_dump())
         try:
-            results = _run(client, series, specs, quietly=arguments.json)
+            with _in_flags(_of_specs):
+                results = _run(client, series, specs, quietly=arguments.json)
         finally:
             with suppress(LagsiftError):
                 client.delete_series(series)
@@ -59,14 +66,23 @@ def _run(
     """Each answer is printed as soon as it is known."""
     results, seen = [], list(series.notes)
     if not quietly:
-        print(series_text(series), flush=True)
+        print(_of_reading(series_text(series)), flush=True)
     for spec in specs:
         result = client.run(series, spec, timeout=math.inf, progress=sys.stderr.isatty())
         if not quietly:
-            print(f"\n{result_text(result, seen)}", flush=True)
+            print(f"\n{_of_specs(result_text(result, seen))}", flush=True)
         results.append(result)
         seen += result.notes
     return results
+
+
+@contextmanager
+def _in_flags(reword: Callable[[str], str]) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        refusal.detail = reword(refusal.detail)
+        raise
 
 
 def _require_reportable(path: Path, data: Path) -> None:

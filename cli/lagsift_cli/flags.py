@@ -1,6 +1,7 @@
 """Command-line flags made from request models, so that each option is defined once."""
 
 import json
+import re
 from argparse import SUPPRESS, BooleanOptionalAction, Namespace, _ActionsContainer
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -33,6 +34,12 @@ def flag(field: str, dest: str) -> str:
     return (
         "--continue-group" if (dest, field) == ("spec", "group") else f"--{field.replace('_', '-')}"
     )
+
+
+def as_flags(text: str, models: Iterable[type[BaseModel]], dest: str) -> str:
+    """The service's messages name fields, in backticks. Here those are flags."""
+    fields = "|".join(name for model in models for name in model.model_fields)
+    return re.sub(rf"(?<=`)({fields})(?=[`=])", lambda found: flag(found[1], dest), text)
 
 
 def given(arguments: Namespace, dest: str) -> dict[str, Any]:

@@ -80,7 +80,8 @@ def test_every_analysis_is_shown(run, table, kind):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([], "['flow', 'noise']"),
+        ([], "Set `--target` to one of ['flow', 'noise']"),
+        (["--only-groups=2"], "Name their column in `--group`"),
         (["--target=flow", "--lead=0"], "--lead: Input should be greater"),
         (["--dimensions=2"], "--dimensions goes with --kind delay_selection"),
     ],
@@ -89,6 +90,10 @@ def test_a_refusal_is_one_message_and_status_2(run, table, words, message):
     status, _, error = run(table, *words)
     assert status == 2
     assert message in error
+
+
+def test_before_asking_for_a_target_it_describes_the_columns(run, table):
+    assert re.search(r"\n  noise +3,000 ", run(table)[1])
 
 
 def test_a_missing_file_is_one_message(run):

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.forecast import Coverage, Interval
+from lagsift.schemas.series import SeriesInfo
 from lagsift.show.views import VIEWS
 
 _VALUE_DIGITS = 6
@@ -28,7 +29,17 @@ class Table(NamedTuple):
 def tables_of(result: BaseResult) -> Iterator[Table]:
     for name, (caption, headings) in VIEWS[result.kind].tables.items():
         if rows := getattr(result, name):
-            yield Table(caption, [_column(*named) for named in _named_values(rows, headings)])
+            yield _table(caption, rows, headings)
+
+
+def columns_table(series: SeriesInfo) -> Table:
+    """Enough to tell unnamed columns apart."""
+    headings = {field: field for field in ("name", "count", "mean", "first", "last")}
+    return _table("The value columns", series.columns, headings)
+
+
+def _table(caption: str, rows: Sequence[BaseModel], headings: dict[str, str]) -> Table:
+    return Table(caption, [_column(*named) for named in _named_values(rows, headings)])
 
 
 def _named_values(

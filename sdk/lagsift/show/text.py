@@ -7,13 +7,15 @@ from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.base import Note
 from lagsift.schemas.series import SeriesInfo
 from lagsift.show.summaries import summarise, summarise_series
-from lagsift.show.tables import Table, printable, tables_of
+from lagsift.show.tables import Table, columns_table, printable, tables_of
 
 _WIDTH = 100
+_MOST_COLUMNS = 30
 
 
 def series_text(series: SeriesInfo) -> str:
-    return "\n".join([_paragraph(summarise_series(series)), *_notes(series.notes)])
+    columns = _table(columns_table(series)) if 1 < len(series.columns) <= _MOST_COLUMNS else []
+    return _joined([[_paragraph(summarise_series(series)), *_notes(series.notes)], columns])
 
 
 def result_text(result: BaseResult, seen: Sequence[Note] = ()) -> str:
@@ -23,6 +25,10 @@ def result_text(result: BaseResult, seen: Sequence[Note] = ()) -> str:
         *map(_table, tables_of(result)),
         _notes(note for note in result.notes if note not in seen),
     ]
+    return _joined(blocks)
+
+
+def _joined(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
@@ -42,4 +48,4 @@ def _notes(notes: Iterable[Note]) -> list[str]:
 
 
 def _paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), _WIDTH)
+    return textwrap.fill(printable(text), _WIDTH, break_on_hyphens=False)
