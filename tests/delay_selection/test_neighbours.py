@@ -33,6 +33,20 @@ def windows(random, queries, size, neighbors):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+def test_a_tree_of_several_batches_holds_every_point_in_tight_boxes_that_do_not_overlap(shape):
+    points = cloud(np.random.default_rng(0), shape, 40_001, 3)
+    tree = build_tree(points.T.copy(), 2)
+    ordered = tree.leaves.swapaxes(1, 2).reshape(-1, 3)
+    np.testing.assert_array_equal(ordered[tree.places], points)
+    np.testing.assert_array_equal(tree.rows.ravel()[tree.places], np.arange(len(points)))
+    for node in np.flatnonzero(tree.spans[:, 1]):
+        own = ordered[slice(*tree.spans[node])]
+        assert tree.boxes[node].T.tolist() == [own.min(axis=0).tolist(), own.max(axis=0).tolist()]
+        if (axis := tree.splits[node]) >= 0:
+            assert tree.boxes[2 * node, axis, 1] <= tree.boxes[2 * node + 1, axis, 0]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("size", [5, 16, 17, 33, 257, 1000])
 def test_radii_and_counts_equal_the_twin(shape, size):
     random = np.random.default_rng([size, len(shape)])

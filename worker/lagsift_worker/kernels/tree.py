@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lagsift_core.arrays import Ints
 from lagsift_worker.kernels.jit import inline, kernel
-from lagsift_worker.kernels.lanes import WIDTH
+from lagsift_worker.kernels.lanes import WIDTH, load, repeat, store, total
 
 Grid = NDArray[np.int32]
+_Rows = NDArray[np.uint32]
 
 EXTENT = 2**30
 """Coordinates are integers from 0 to below this."""
@@ -17,6 +17,7 @@ FAR = 2**31 - 1
 """Further from every coordinate than any other coordinate is."""
 
 _SAMPLE = 16
+_BATCH = 2**14
 _CARRIED_DISCOUNT = 32**2
 
 
@@ -39,48 +40,97 @@ class Tree(NamedTuple):
     """The axis along which each node is split; for a leaf, the complement of its index."""
 
 
-@kernel
 def build_tree(points: Grid, searched: int) -> Tree:
     """Index `points`, axes by rows, for a search of the first `searched` axes."""
     axes, size = points.shape
     leaf_count = (size + WIDTH - 1) // WIDTH
-    nodes = 2 << int(np.ceil(np.log2(leaf_count)))
-    _, leaves, rows, _, spans, boxes, splits = tree = Tree(
+    nodes = 2 << (leaf_count - 1).bit_length()
+    # NumPy asks for huge pages and Numba does not, so Numba's would cost as much as the work.
+    tree = Tree(
         searched,
         np.empty((leaf_count, axes, WIDTH), np.int32),
         np.empty((leaf_count, WIDTH), np.int32),
         np.empty(size, np.int32),
         np.zeros((nodes, 2), np.int32),
         np.empty((nodes, axes, 2), np.int32),
-        np.empty(nodes, np.int32),
+        np.full(nodes, -1, np.int32),
     )
-    leaves[-1], rows[-1] = FAR, -1
-
-    # The low half of a key is its row. The high half is its coordinate on the axis being split.
-    keys = np.arange(size)
-    spans[1, 1] = size
-    for node in range(1, nodes):
-        first, end = spans[node, 0], spans[node, 1]
-        own = keys[first:end]
-        if own.size > WIDTH:
-            left = (own.size + WIDTH - 1) // (2 * WIDTH) * WIDTH
-            splits[node] = _widest_axis(points, searched, own)
-            _partition(own, points[splits[node]], left)
-            spans[2 * node, 0], spans[2 * node, 1] = first, first + left
-            spans[2 * node + 1, 0], spans[2 * node + 1, 1] = first + left, end
-        elif own.size:
-            _fill_leaf(tree, node, first // WIDTH, points, own)
-
-    for node in range(nodes // 2 - 1, 0, -1):
-        if splits[node] >= 0:
-            for axis in range(axes):
-                boxes[node, axis, 0] = min(boxes[2 * node, axis, 0], boxes[2 * node + 1, axis, 0])
-                boxes[node, axis, 1] = max(boxes[2 * node, axis, 1], boxes[2 * node + 1, axis, 1])
+    _fill(tree, points)
     return tree
 
 
+@kernel
+def _fill(tree: Tree, points: Grid) -> None:
+    _, leaves, rows, places, spans, _, splits = tree
+    axes, size = points.shape
+    leaves[-1], rows[-1], spans[1, 1] = FAR, -1, size
+    order = _grow(tree, 1, points, _BATCH)
+    # The points of each branch are copied together, so that its many small splits stay in cache.
+    for node in np.flatnonzero((splits < 0) & (spans[:, 1] > 0)):
+        first, end = spans[node, 0], spans[node, 1]
+        own, batch = order[first:end], np.empty((axes, end - first), np.int32)
+        for axis in range(axes):
+            for index in range(own.size):
+                batch[axis, index] = points[axis, own[index]]
+        inner = _grow(tree, int(node), batch, WIDTH)
+        for index in range(own.size):
+            leaf, lane = divmod(np.uint64(first + index), np.uint64(WIDTH))
+            rows[leaf, lane], places[own[inner[index]]] = own[inner[index]], first + index
+            for axis in range(axes):
+                leaves[leaf, axis, lane] = batch[axis, inner[index]]
+    _measure_boxes(tree)
+
+
+@kernel
+def _grow(tree: Tree, root: int, points: Grid, most: int) -> _Rows:
+    """Split a node of these points until no part has more than `most`. Returns their order."""
+    spans, splits, size, start = tree.spans, tree.splits, points.shape[1], tree.spans[root, 0]
+    order, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    for row in range(size):
+        order[row] = row
+    values = np.empty(size + WIDTH, np.int32)
+    node = root
+    while True:
+        first, end = spans[node, 0], spans[node, 1]
+        if end - first > most:
+            own = order[first - start : end - start]
+            left = (own.size + WIDTH - 1) // (2 * WIDTH) * WIDTH
+            splits[node] = _widest_axis(points, tree.searched, own)
+            _partition(own, points[splits[node]], left, values, spare)
+            spans[2 * node, 0], spans[2 * node, 1] = first, first + left
+            spans[2 * node + 1, 0], spans[2 * node + 1, 1] = first + left, end
+            node *= 2
+            continue
+        while node != root and node & 1:
+            node >>= 1
+        if node == root:
+            return order
+        node += 1
+
+
 @inline
-def _widest_axis(points: Grid, searched: int, keys: Ints) -> int:
+def _measure_boxes(tree: Tree) -> None:
+    """From the leaves up. This also gives each leaf's node its index."""
+    _, leaves, _, _, spans, boxes, splits = tree
+    for node in range(len(spans) - 1, 0, -1):
+        first, size = spans[node, 0], spans[node, 1] - spans[node, 0]
+        if size > WIDTH:
+            for axis in range(leaves.shape[1]):
+                boxes[node, axis, 0] = min(boxes[2 * node, axis, 0], boxes[2 * node + 1, axis, 0])
+                boxes[node, axis, 1] = max(boxes[2 * node, axis, 1], boxes[2 * node + 1, axis, 1])
+        elif size:
+            leaf = np.uint32(first // WIDTH)
+            splits[node] = ~np.int64(leaf)
+            for axis in range(leaves.shape[1]):
+                low, high = np.int32(FAR), np.int32(0)
+                for lane in range(size):
+                    value = leaves[leaf, axis, lane]
+                    low, high = min(low, value), max(high, value)
+                boxes[node, axis, 0], boxes[node, axis, 1] = low, high
+
+
+@inline
+def _widest_axis(points: Grid, searched: int, rows: _Rows) -> int:
     """The axis along which a sample of the rows varies most.
 
     A split on a carried axis does nothing for the searched ones, so it must be much the widest.
@@ -89,7 +139,7 @@ def _widest_axis(points: Grid, searched: int, keys: Ints) -> int:
     for axis in range(len(points)):
         summed = squares = 0.0
         for index in range(_SAMPLE):
-            value = float(points[axis, np.uint32(keys[index * (keys.size // _SAMPLE)])])
+            value = float(points[axis, rows[index * (rows.size // _SAMPLE)]])
             summed, squares = summed + value, squares + value * value
         variance = _SAMPLE * squares - summed * summed
         if variance > most * (1 if axis < searched else _CARRIED_DISCOUNT):
@@ -98,35 +148,43 @@ def _widest_axis(points: Grid, searched: int, keys: Ints) -> int:
 
 
 @inline
-def _partition(keys: Ints, coordinates: Grid, left: int) -> None:
-    """Put the `left` rows with the least coordinates first: a quickselect without branches.
-
-    One row may end on the wrong side. That is harmless, since the boxes are measured afterwards.
-    """
-    for index in range(keys.size):
-        row = np.uint32(keys[index])
-        keys[index] = np.int64(coordinates[row]) << 32 | row
-    first, end = 0, keys.size
-    while first < left and end - first > 2:
-        size = end - first
-        a, b, c = keys[first + size // 6], keys[first + size // 2], keys[end - 1 - size // 6]
-        pivot, below = max(min(a, b), min(max(a, b), c)), first
-        for index in range(first, end):
-            key = keys[np.uint64(index)]
-            keys[np.uint64(index)], keys[np.uint64(below)] = keys[np.uint64(below)], key
-            below += key < pivot
-        first, end = (below, end) if below <= left else (first, below)
+def _partition(rows: _Rows, coordinates: Grid, left: int, values: Grid, spare: _Rows) -> None:
+    """Put the `left` rows with the least coordinates first. Each side keeps its order."""
+    least, most = np.int32(FAR), np.int32(0)
+    for index in range(rows.size):
+        values[index] = value = coordinates[rows[index]]
+        least, most = min(least, value), max(most, value)
+    store(values, rows.size, repeat(FAR))
+    cut, below = _cut(values, rows.size, left, int(least), int(most) + 1)
+    # Rows that tie with the cut fill what room is left.
+    for index in range(rows.size):
+        if below == left:
+            break
+        if values[index] == cut:
+            values[index], below = cut - 1, below + 1
+    before = np.uint64(0)
+    for index in range(rows.size):
+        is_left = values[index] < cut
+        spare[before if is_left else np.uint64(left + index) - before] = rows[index]
+        before += np.uint64(is_left)
+    for index in range(rows.size):
+        rows[index] = spare[index]
 
 
 @inline
-def _fill_leaf(tree: Tree, node: int, leaf: int, points: Grid, keys: Ints) -> None:
-    tree.splits[node] = ~leaf
-    for lane in range(keys.size):
-        tree.rows[leaf, lane] = row = np.uint32(keys[lane])
-        tree.places[row] = leaf * WIDTH + lane
-    for axis in range(len(points)):
-        low, high = FAR, 0
-        for lane in range(keys.size):
-            tree.leaves[leaf, axis, lane] = value = points[axis, np.uint32(keys[lane])]
-            low, high = min(low, value), max(high, value)
-        tree.boxes[node, axis, 0], tree.boxes[node, axis, 1] = low, high
+def _cut(values: Grid, size: int, left: int, low: int, high: int) -> tuple[int, int]:
+    """A value with `left` of the values below it, or fewer if it is tied; and how many are.
+
+    Counting in lanes is so quick that a search by counts beats a quickselect, which moves rows.
+    """
+    below, below_high, turn = 0, size, 0
+    while below < left and high - low > 1:
+        # Interpolation suits an even density, and halving bounds the turns for any other.
+        share = 0.5 if turn % 3 == 2 else (left - below) / (below_high - below)
+        middle, counts = low + max(int(share * (high - low)), 1), repeat(0)
+        for first in range(0, size, WIDTH):
+            counts = counts + (load(values, first) < middle)
+        count, turn = total(counts), turn + 1
+        low, below = (middle, count) if count <= left else (low, below)
+        high, below_high = (high, below_high) if count <= left else (middle, count)
+    return low, below
