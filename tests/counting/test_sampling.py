@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from lagsift import DelaySelection, Entropy, LagSelection, OptimalEmbedding, PredictionError
+from lagsift import Entropy, LagSelection, OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive
 from lagsift_core import schedule
-from lagsift_core.plans import delay_selection, prediction_error
+from lagsift_core.plans import prediction_error
 from lagsift_core.samples import is_slow
 from tests.support import analyse, plan
 
@@ -87,11 +87,3 @@ def test_prediction_errors_from_a_sample_of_rows(monkeypatch):
     assert 2000 < sampled.settings.sampled_rows < 3000
     assert sampled.rows[0].rmse == pytest.approx(exact.rows[0].rmse, rel=0.05)
     assert sampled.rows[0].coverage == pytest.approx(exact.rows[0].coverage, abs=0.01)
-
-
-def test_delays_from_a_sample_of_rows(monkeypatch):
-    monkeypatch.setattr(delay_selection, "_BUDGET_SECONDS", 0)
-    monkeypatch.setattr(delay_selection, "_ALWAYS_WHOLE", 8000)
-    result = analyse(DelaySelection(dimensions=[2], delays=[1, 2, 3]), X)
-    assert (result.settings.pairs, result.best[0].delay) == ("sampled", 2)
-    assert {row.row_count for row in result.rows} == {8000}

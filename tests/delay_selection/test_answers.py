@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lagsift import systems
-from lagsift_worker.analyses.delay_curves import Curve
+from lagsift_worker.analyses.delay_curves import Curve, Estimate
 from tests.delay_selection.support import analyse, codes, estimates, field, laser
 
 
@@ -89,5 +89,5 @@ def test_a_trend_has_no_autocorrelation_zero():
 def test_wiggles_within_error_are_neither_maxima_nor_minima(heights, verdict, first_minimum):
     noise = np.random.default_rng(0).normal(scale=0.1, size=(5, 32))
     sums = np.c_[heights] + noise - noise.mean(axis=1, keepdims=True)
-    curve = Curve(sums, counts=np.ones((5, 32)), chance_variance=1)
+    curve = Curve([Estimate(own, np.ones(32), 32) for own in sums], chance_variance=1)
     assert (curve.verdict(), curve.first_minimum()) == (verdict, first_minimum)

@@ -6,8 +6,14 @@ from scipy.special import digamma
 from tests.naive.neighbours import count_within, distances, radius
 
 
-def information(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups=None):
+def information(values, *options):
     """The information among the inputs, that about the target, and the number of rows."""
+    terms = row_terms(values, *options)
+    return *terms.mean(axis=1), terms.shape[1]
+
+
+def row_terms(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups=None):
+    """What each row contributes to the two."""
     groups = np.zeros(len(values)) if groups is None else groups
     offsets = [-term * delay for term in range(dimension)] + [lead]
 
@@ -27,14 +33,14 @@ def information(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups
     def table(terms):
         return distances(points[:, terms], points[:, terms], eligible)
 
-    def mean_psi(terms, radii):
-        return digamma(count_within(table(terms), radii) + 1).mean()
+    def psi(terms, radii):
+        return digamma(count_within(table(terms), radii) + 1)
 
     inputs, target = list(range(dimension)), [dimension]
-    psi_rows = digamma(eligible.sum(axis=1) + 1).mean()
+    psi_rows = digamma(eligible.sum(axis=1) + 1)
 
     radii = radius(table(inputs), neighbors)
-    among_inputs = (dimension - 1) * psi_rows - sum(mean_psi([term], radii) for term in inputs)
+    among_inputs = (dimension - 1) * psi_rows - sum(psi([term], radii) for term in inputs)
     radii = radius(table(inputs + target), neighbors)
-    about_target = psi_rows - mean_psi(inputs, radii) - mean_psi(target, radii)
-    return digamma(neighbors) + among_inputs, digamma(neighbors) + about_target, len(rows)
+    about_target = psi_rows - psi(inputs, radii) - psi(target, radii)
+    return digamma(neighbors) + np.array([among_inputs, about_target])

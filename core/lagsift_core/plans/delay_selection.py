@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from lagsift_core.plans.base import (
     resolve_theiler,
     varying_scale,
 )
-from lagsift_core.rows import Term, group_range
+from lagsift_core.rows import Term, has_terms
 from lagsift_core.series import Series
 
 _DEFAULT_DELAYS = range(1, 31)
@@ -27,48 +28,58 @@ _MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
 _MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
 _MOST_ESTIMATES = 5000
 _BUDGET_SECONDS = 12
+_SAMPLE_SECONDS = 2  # For the search, past the budget.
 _ALWAYS_WHOLE = 50_000
+_ALWAYS_SEARCHED = 1_000_000
+_FEWEST_QUERIES = 2048
+_QUERY_STEP = 16  # A sample is of whole leaves of the tree.
 _EVEN_ENOUGH = 0.8
 _SETUP_SECONDS = 3e-7  # For each step of the series.
 
 
 class DelayVectors:
-    """The rows of one column's delay vectors: `has_terms`, quick enough for a whole sweep."""
+    """The offsets and rows of one column's delay vectors."""
 
     def __init__(self, series: Series, target: str, lead: int, seed: int) -> None:
-        self._lead, self._seed = lead, seed
-        self._present = ~np.isnan(series.column(target))
-        self._has_gaps = not self._present.all()
-        steps = np.arange(series.length)
-        first, end = group_range(series, steps)
-        has_target = (steps + lead < end) & np.roll(self._present, -lead)
-        self._history = np.where(self._present & has_target, steps - first, -1).astype(np.int32)
+        self._series, self._target, self._lead, self._seed = series, target, lead, seed
 
     def offsets(self, dimension: int, delay: int) -> list[int]:
         """Those of the vector, then that of the target."""
         return [*range(0, -dimension * delay, -delay), self._lead]
 
-    def is_row(self, dimension: int, delay: int, thinned: int | None = None) -> Bools:
-        """For each step: is it a row? `thinned` keeps that many, much the same at every delay."""
-        usable = self._history >= (dimension - 1) * delay
-        if self._has_gaps:
-            for back in range(delay, dimension * delay, delay):
-                usable[back:] &= self._present[:-back]
-        if thinned is not None:
-            usable[self._shuffled[usable[self._shuffled]][thinned:]] = False
-        return usable
+    def terms(self, dimension: int, delay: int) -> list[Term]:
+        return [Term(self._target, offset) for offset in self.offsets(dimension, delay)]
+
+    def count(self, dimension: int, delay: int) -> int:
+        return int(np.count_nonzero(has_terms(self._series, self.terms(dimension, delay))))
+
+    def rows(self, dimension: int, delay: int, thinned: int | None) -> Ints:
+        """Their steps, ascending. `thinned` keeps that many, much the same at every delay."""
+        usable = has_terms(self._series, self.terms(dimension, delay))
+        if thinned is None:
+            return np.flatnonzero(usable)
+        # The first rows in a shuffled order, of which a long series needs only the start.
+        kept, end = self._shuffled[:0], 0
+        while kept.size < thinned and end < usable.size:
+            more = self._shuffled[end : end + thinned // 4 + 1000]
+            kept, end = np.append(kept, more[usable[more]]), end + more.size
+        return np.sort(kept[:thinned])
 
     @cached_property
     def _shuffled(self) -> Ints:
-        return np.random.default_rng(self._seed).permutation(self._present.size)
+        return np.random.default_rng(self._seed).permutation(self._series.length)
 
 
-def estimate_seconds(rows: int, dimension: int, neighbors: int, theiler: int) -> float:
-    """Both criteria at one delay, on one core. Fitted to noise; an attractor costs less."""
+def query_seconds(rows: int, dimension: int, neighbors: int, theiler: int) -> float:
+    """Both terms of one row among `rows`, on one core. Fitted to noise; an attractor costs less."""
     compared = min(rows, 16 * math.sqrt(neighbors) * 1.45**dimension * rows**0.2)
-    search = compared * (dimension + neighbors / 4 + 7) / 60 + 4 * math.log2(rows)
+    search = compared * (dimension + neighbors / 4 + 7) / 60
     counting = (dimension + 1) * (10 + min(rows, 2 * theiler) / 25)
-    return 1e-4 + 1e-9 * rows * (search + counting)
+    return 1e-9 * (search + counting)
+
+
+def _tree_seconds(rows: int, dimension: int) -> float:
+    return 1e-4 + 1e-9 * rows * (2 * math.log2(rows) + 8 * (dimension + 1))
 
 
 def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySelectionSettings]:
@@ -81,18 +92,24 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
     _require_room(series, spec.dimensions, len(tried))
 
     vectors = DelayVectors(series, target, spec.lead, spec.seed)
-    counts = np.array(
-        [[np.count_nonzero(vectors.is_row(d, delay)) for delay in tried] for d in spec.dimensions]
-    )
+    counts = np.array([[vectors.count(d, delay) for delay in tried] for d in spec.dimensions])
     kept = _kept_delays(spec, counts[-1], min_rows)
     delays, counts = np.compress(kept, tried).tolist(), counts[:, kept]
-    scarcest = vectors.offsets(spec.dimensions[-1], delays[counts[-1].argmin()])
-    fewest = require_rows(series, [Term(target, offset) for offset in scarcest], min_rows)
+    scarcest = vectors.terms(spec.dimensions[-1], delays[counts[-1].argmin()])
+    fewest = require_rows(series, scarcest, min_rows)
     theiler = resolve_theiler(series, spec, target, scale, fewest)
-    _require_partners(series, fewest.size, theiler, spec.neighbors)
+    close = min(2 * theiler + 1, int(np.diff(series.group_bounds).max()))
+    _require_partners(fewest.size, close, theiler, spec.neighbors)
 
     uneven = _thinning(series, spec, delays, counts)
-    sampled = _sampling(spec, counts, theiler)
+    sizes = [uneven.get(d, int(own.min())) for d, own in zip(spec.dimensions, counts, strict=True)]
+    sweep = _Sweep(dict(zip(spec.dimensions, sizes, strict=True)), len(delays), spec, theiler)
+    most, queries = max(sizes), None
+    if spec.pairs == "auto":
+        # Thinning could leave a row no partner outside a very wide window.
+        most = sweep.affordable_rows() if 2 * close < fewest.size else most
+        queries = sweep.affordable_queries(most)
+    long = {dimension: most for dimension, rows in sweep.rows.items() if rows > most}
     settings = DelaySelectionSettings(
         theiler=theiler,
         seed=spec.seed,
@@ -101,14 +118,12 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         dimensions=spec.dimensions,
         delays=delays,
         neighbors=spec.neighbors,
-        pairs="sampled" if sampled else "all",
-        thinned=uneven | sampled,
+        pairs="sampled" if long or queries else "all",
+        thinned=uneven | long,
+        sampled_rows=queries,
     )
-    work = _SETUP_SECONDS * series.length * (1 + counts.size / 20)
-    for dimension, mean in zip(spec.dimensions, counts.mean(axis=1), strict=True):
-        rows = settings.thinned.get(dimension, int(mean))
-        work += len(delays) * estimate_seconds(rows, dimension, spec.neighbors, theiler)
-    notes = _notes(settings, sampled, dropped=np.compress(~kept, tried).tolist())
+    work = _SETUP_SECONDS * series.length * (1 + counts.size / 200) + sweep.seconds(most, queries)
+    notes = _notes(settings, long, dropped=np.compress(~kept, tried).tolist())
     return Plan(
         settings=settings,
         notes=notes,
@@ -156,22 +171,42 @@ def _thinning(
     }
 
 
-def _sampling(spec: DelaySelection, counts: Ints, theiler: int) -> dict[int, int]:
-    """Past the budget, the rows are halved until the sweep fits it or they are few."""
+class _Sweep(NamedTuple):
+    """The cost of all the estimates, and how much of them the budget allows."""
 
-    def seconds(rows: int) -> float:
-        window = theiler * rows // int(counts.max())
-        costs = (estimate_seconds(rows, d, spec.neighbors, window) for d in spec.dimensions)
-        return len(counts.T) * sum(costs)
+    rows: dict[int, int]
+    """By dimension."""
+    delay_count: int
+    spec: DelaySelection
+    theiler: int
 
-    rows = fewest = int(counts.min())
-    while spec.pairs == "auto" and rows > _ALWAYS_WHOLE and seconds(rows) > _BUDGET_SECONDS:
-        rows = max(rows // 2, _ALWAYS_WHOLE)
-    return dict.fromkeys(spec.dimensions, rows) if rows < fewest else {}
+    def seconds(self, most: int, queries: int | None) -> float:
+        """With at most `most` rows in each estimate, of which `queries` are searched for."""
+        seconds = 0.0
+        for dimension, whole in self.rows.items():
+            rows = min(whole, most)
+            each = query_seconds(rows, dimension, self.spec.neighbors, self.theiler * rows // whole)
+            asked = rows if queries is None else min(queries, rows)
+            seconds += _tree_seconds(rows, dimension) + asked * each
+        return self.delay_count * seconds
+
+    def affordable_rows(self) -> int:
+        """Halved until their trees leave half of the budget for the search, or they are few."""
+        rows = max(self.rows.values())
+        while rows > _ALWAYS_SEARCHED and self.seconds(rows, 0) > _BUDGET_SECONDS / 2:
+            rows = max(rows // 2, _ALWAYS_SEARCHED)
+        return rows
+
+    def affordable_queries(self, rows: int) -> int | None:
+        """None for all. The search may always take as long as a series that is never sampled."""
+        whole = self.seconds(rows, None)
+        allowed = max(_SAMPLE_SECONDS, self.seconds(_ALWAYS_WHOLE, None))
+        share = allowed / (whole - self.seconds(rows, 0))
+        queries = max(int(share * rows) // _QUERY_STEP * _QUERY_STEP, _FEWEST_QUERIES)
+        return queries if whole > _BUDGET_SECONDS and queries < rows else None
 
 
-def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -> None:
-    close = min(2 * theiler + 1, np.diff(series.group_bounds).max())
+def _require_partners(rows: int, close: int, theiler: int, neighbors: int) -> None:
     if rows - close < neighbors:
         raise Refusal(
             "theiler_too_wide",
@@ -181,7 +216,7 @@ def _require_partners(series: Series, rows: int, theiler: int, neighbors: int) -
 
 
 def _notes(
-    settings: DelaySelectionSettings, sampled: dict[int, int], dropped: list[int]
+    settings: DelaySelectionSettings, long: dict[int, int], dropped: list[int]
 ) -> list[Note]:
     notes = [
         Note(
@@ -190,12 +225,18 @@ def _notes(
             f"than others. To compare them fairly, each uses a sample of {rows} rows.",
         )
         for dimension, rows in settings.thinned.items()
-        if dimension not in sampled
+        if dimension not in long
     ]
-    if sampled:
+    if settings.pairs == "sampled":
+        searched = f"a seeded sample of {max(long.values()):,} rows" if long else "all the rows"
+        uses = f"uses {searched}"
+        if settings.sampled_rows:
+            uses = (
+                f"compares a seeded sample of up to {settings.sampled_rows:,} rows with {searched}"
+            )
         message = (
-            f"Each estimate uses a seeded sample of {min(sampled.values()):,} rows, and its errors "
-            "are those of the sample. For every row, set `pairs` to `all`."
+            f"Each estimate {uses}, and its errors and chance levels include the sampling. "
+            "For every row, set `pairs` to `all`."
         )
         notes.append(Note(code="rows_sampled", message=message))
     if dropped:

@@ -36,6 +36,9 @@ class DelaySelectionSettings(BaseSettings):
     neighbors: int
     thinned: dict[int, int]
     """The dimensions whose delays were all thinned to one number of rows, with that number."""
+    sampled_rows: int | None = None
+    """Each estimate is a mean over at most this many of its rows, each compared with all the
+    others. Null if it is over them all."""
 
 
 class DelayRow(Response):

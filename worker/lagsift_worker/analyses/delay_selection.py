@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from itertools import compress, pairwise, product
+from itertools import compress, product
 
 import numpy as np
 
@@ -13,21 +13,22 @@ from lagsift.schemas.delay_selection import (
     DelaySelectionResult,
     DelaySelectionSettings,
 )
-from lagsift_core.arrays import Bools, Floats, Ints
 from lagsift_core.autocorrelation import first_lag_under
 from lagsift_core.plans.base import Plan
-from lagsift_core.plans.delay_selection import DelayVectors, estimate_seconds
+from lagsift_core.plans.delay_selection import DelayVectors, query_seconds
 from lagsift_core.rows import too_close
 from lagsift_core.series import Series
 from lagsift_worker.analyses.base import Analysis
-from lagsift_worker.analyses.delay_curves import Curve
+from lagsift_worker.analyses.delay_curves import Curve, Estimate
 from lagsift_worker.analyses.grid import on_grid
+from lagsift_worker.analyses.strata import one_from_each_stratum
 from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.information import BLOCKS, embed, information_sums, sort_column
-from lagsift_worker.kernels.neighbours import Search
+from lagsift_worker.kernels.lanes import WIDTH
 from lagsift_worker.kernels.tree import build_tree
 
 _UNEVENNESS = 8  # Heavy tails make some runs of leaves this many times as slow as others.
+_CRITERIA = [0, 1, 3], [0, 2, 4]  # The lines of `information_sums` for each.
 
 _NO_DELAY = {
     "end_of_range": "the information about the target is highest at the end of the delays tried, "
@@ -37,8 +38,10 @@ _NO_DELAY = {
 }
 
 
-class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], Floats]):
-    """A part is one dimension and delay. It finds the sums of `information_sums`."""
+class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], list[Estimate]]):
+    """A part is one dimension and delay. It estimates Eq. 3 and Eq. 4."""
+
+    finding_type = list[Estimate]
 
     def __init__(self, plan: Plan[DelaySelectionSettings], series: Series) -> None:
         super().__init__(plan, series)
@@ -46,38 +49,41 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         self._values, self._scale = series.column(settings.target), plan.scales[settings.target]
         self._column = sort_column(on_grid([self._values], [self._scale.spread], settings.seed)[0])
         self._vectors = DelayVectors(series, settings.target, settings.lead, settings.seed)
-        self._close = np.array(too_close(series, np.arange(series.length), settings.theiler))
+        close = too_close(series, np.arange(series.length), settings.theiler)
+        self._close = np.stack(close, axis=1, dtype=np.int32)
         # Short enough for the longest delay, which has the fewest rows, to fill every block.
         self._block_steps = {
-            dimension: math.ceil(np.count_nonzero(is_row) / BLOCKS)
+            dimension: math.ceil(self._vectors.count(dimension, settings.delays[-1]) / BLOCKS)
             for dimension in settings.dimensions
-            for is_row in [self._vectors.is_row(dimension, settings.delays[-1])]
         }
 
     def parts(self) -> dict[tuple[int, int], float]:
         parts = product(self.settings.dimensions, self.settings.delays)
         return {part: self._seconds(self.series.length, part[0]) for part in parts}
 
-    def run_part(self, part: tuple[int, int], each: ChunkMap) -> Floats:
-        dimension, delay = part
-        is_row = self._vectors.is_row(dimension, delay, self.settings.thinned.get(dimension))
-        vectors = embed(self._column, is_row, np.array(self._vectors.offsets(dimension, delay)))
+    def run_part(self, part: tuple[int, int], each: ChunkMap) -> list[Estimate]:
+        (dimension, delay), settings = part, self.settings
+        steps = self._vectors.rows(dimension, delay, settings.thinned.get(dimension))
+        vectors = embed(self._column, steps, np.array(self._vectors.offsets(dimension, delay)))
         tree = build_tree(vectors.points, dimension)
-        search = Search(tree, tree, self._excluded(is_row), self.settings.neighbors)
-        block_steps = self._block_steps[dimension]
-        sums = partial(information_sums, self._column, vectors, search, block_steps)
+        # The rows of a leaf walk the tree together, so a sample is of leaves.
+        wanted = math.ceil((settings.sampled_rows or steps.size) / WIDTH)
+        leaves = one_from_each_stratum(len(tree.leaves), wanted, [settings.seed, *part])
+        options = self._close, settings.neighbors, self._block_steps[dimension]
+        sums = partial(information_sums, self._column, vectors, tree, *options)
         # Runs of leaves, not interleaved ones: the next leaf finds most of its neighbours in cache.
-        count = chunk_count(_UNEVENNESS * self._seconds(vectors.steps.size, dimension))
-        runs = list(pairwise(len(tree.leaves) * run // count for run in range(count + 1)))
-        return sum(each(lambda run: sums(*run), runs), np.zeros((3, BLOCKS)))
+        count = min(chunk_count(_UNEVENNESS * self._seconds(steps.size, dimension)), leaves.size)
+        blocks, runs = zip(*each(sums, np.array_split(leaves, count)), strict=True)
+        by_block, by_leaf = np.sum(blocks, axis=0), np.hstack(runs)
+        return [Estimate.of(by_block[own], by_leaf[own], steps.size) for own in _CRITERIA]
 
-    def merge(self, findings: list[Floats]) -> DelaySelectionResult:
+    def merge(self, findings: list[list[Estimate]]) -> DelaySelectionResult:
         settings, zero = self.settings, self._autocorrelation_zero()
         rows, best, notes = [], [], list(self.plan.notes)
-        by_dimension = np.reshape(findings, (-1, len(settings.delays), 3, BLOCKS)).swapaxes(1, 2)
-        for dimension, (counts, *sums) in zip(settings.dimensions, by_dimension, strict=True):
+        for index, dimension in enumerate(settings.dimensions):
+            own = findings[index * len(settings.delays) : (index + 1) * len(settings.delays)]
             variances = _chance_variances(dimension, settings.neighbors)
-            inputs, target = map(Curve, sums, (counts, counts), variances)
+            inputs, target = map(Curve, zip(*own, strict=True), variances)
             rows += self._rows(dimension, inputs, target)
             best.append(self._best(dimension, inputs, target, zero))
             if (verdict := best[-1].verdict) in _NO_DELAY:
@@ -101,12 +107,6 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
             for point, delay in enumerate(self.settings.delays)
         ]
 
-    def _excluded(self, is_row: Bools) -> Ints:
-        """The steps that are too close to each row, as a range of rows."""
-        rows_before = np.zeros(is_row.size + 1, dtype=np.int64)
-        np.cumsum(is_row, out=rows_before[1:])
-        return rows_before.take(self._close.compress(is_row, axis=1))
-
     def _best(self, dimension: int, inputs: Curve, target: Curve, zero: int | None) -> BestDelay:
         delays, verdict, low = self.settings.delays, target.verdict(), inputs.first_minimum()
         # The curve falls from infinity at delay 0, so it can start with a minimum only at delay 1.
@@ -126,7 +126,10 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], F
         return first_lag_under(0, values, series.group_bounds, series.length // 4)
 
     def _seconds(self, rows: int, dimension: int) -> float:
-        return estimate_seconds(rows, dimension, self.settings.neighbors, self.settings.theiler)
+        settings = self.settings
+        rows = settings.thinned.get(dimension, rows)
+        queries = min(settings.sampled_rows or rows, rows)
+        return queries * query_seconds(rows, dimension, settings.neighbors, settings.theiler)
 
 
 def _chance_variances(dimension: int, neighbors: int) -> tuple[float, float]:

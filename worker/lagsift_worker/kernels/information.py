@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift_core.arrays import Bools, Floats, Ints
+from lagsift_core.arrays import Floats, Ints
 from lagsift_worker.kernels.jit import inline, kernel
 from lagsift_worker.kernels.lanes import WIDTH, load, total
 from lagsift_worker.kernels.neighbours import Search, radii
-from lagsift_worker.kernels.tree import EXTENT, FAR, Grid
+from lagsift_worker.kernels.tree import EXTENT, FAR, Grid, Tree
 
 BLOCKS = 32
 
@@ -19,10 +19,10 @@ class Column(NamedTuple):
     """A column, sorted once for every term of every delay vector."""
 
     values: Grid
-    order: Ints
-    """The steps, by value."""
+    places: Grid
+    """Where each step's value lies in `ascending`."""
     ascending: Grid
-    """The values in that order, padded with FAR."""
+    """The values in order, padded with FAR."""
     buckets: Grid
     """How many values lie below each multiple of 2 ** `shift`."""
     shift: int
@@ -37,43 +37,70 @@ class Vectors(NamedTuple):
     """The step of each row."""
     points: Grid
     """Terms by rows."""
-    below: Grid
-    """For each term, how many of its rows lie before each place in the sorted column."""
+    marks: Ints
+    """For each term, which places of the sorted column its rows take; and last, which steps are
+    rows. A word has 32 marks in its low half, and in its high half the number before them."""
 
 
 def sort_column(values: Grid) -> Column:
-    order = np.argsort(values)
-    ascending = np.append(values[order], np.full(WIDTH, FAR, np.int32))
+    keys = np.sort(values.astype(np.int64) << 32 | np.arange(values.size))
+    places = np.empty_like(values)
+    places[keys & 0xFFFFFFFF] = np.arange(values.size, dtype=np.int32)
+    ascending = np.append((keys >> 32).astype(np.int32), np.full(WIDTH, FAR, np.int32))
     shift = (EXTENT // values.size).bit_length() - 1
-    sizes = np.bincount((values >> shift) + 1, minlength=(EXTENT >> shift) + 2)
+    sizes = np.bincount((ascending[:-WIDTH] >> shift) + 1, minlength=(EXTENT >> shift) + 2)
     harmonic = np.append(0.0, np.cumsum(1 / np.arange(1, values.size)))
-    return Column(values, order, ascending, np.cumsum(sizes, dtype=np.int32), shift, harmonic)
+    return Column(values, places, ascending, np.cumsum(sizes, dtype=np.int32), shift, harmonic)
+
+
+def embed(column: Column, steps: Ints, offsets: Ints) -> Vectors:
+    # The spare room lets a load of lanes start at the very last value.
+    points = np.empty(offsets.size * steps.size + WIDTH, np.int32)[:-WIDTH]
+    marks = np.zeros((offsets.size + 1, column.values.size // 32 + 1), np.int64)
+    vectors = Vectors(steps, points.reshape(offsets.size, steps.size), marks)
+    _fill(column.values, column.places, offsets, *vectors)
+    return vectors
 
 
 @kernel
-def embed(column: Column, is_row: Bools, offsets: Ints) -> Vectors:
-    length = is_row.size
-    steps, size = np.empty(length, np.int64), 0
-    for step in range(length):
-        steps[size] = step
-        size += is_row[step]
-    # The spare room lets a load of lanes start at the very last value.
-    points = np.empty(offsets.size * size + WIDTH, np.int32)[:-WIDTH].reshape(offsets.size, size)
-    below = np.empty((offsets.size, length + 1), np.int32)
+def _fill(
+    values: Grid, places: Grid, offsets: Ints, steps: Ints, points: Grid, marks: Ints
+) -> None:
     for term, offset in enumerate(offsets):
-        for row in range(size):
-            points[term, row] = column.values[np.uint64(steps[row] + offset)]
-        below[term, 0] = count = 0
-        for place in range(length):
-            # A step that wraps round is never a row: its term would lie outside the series.
-            step = column.order[place] - offset
-            count += is_row[step - length * (step >= length)]
-            below[term, place + 1] = count
-    return Vectors(steps[:size], points, below)
+        for row in range(steps.size):
+            step = np.uint64(steps[row] + offset)
+            points[term, row] = values[step]
+            _mark(marks, term, places[step])
+    for row in range(steps.size):
+        _mark(marks, offsets.size, steps[row])
+    for line in marks:
+        before = 0
+        for word, bits in enumerate(line):
+            line[word] = before << 32 | bits
+            before += _ones(bits)
 
 
 @inline
-def _place(column: Column, value: int) -> np.uint32:
+def _mark(marks: Ints, line: int, place: int) -> None:
+    marks[line, np.uint32(place >> 5)] |= 1 << (place & 31)
+
+
+@inline
+def _marks_before(marks: Ints, line: int, place: int) -> int:
+    word = marks[line, np.uint32(place >> 5)]
+    return int(word >> 32) + _ones(word & ((1 << (place & 31)) - 1))
+
+
+@inline
+def _ones(bits: int) -> int:
+    """How many of 32 bits are set: summed in twos, fours and eights, and then all together."""
+    bits -= bits >> 1 & 0x55555555
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF
+
+
+@inline
+def _place(column: Column, value: int) -> int:
     """How many of the column's values lie below this one."""
     value = min(max(value, 0), EXTENT)
     bucket = np.uint32(value >> column.shift)
@@ -81,46 +108,77 @@ def _place(column: Column, value: int) -> np.uint32:
     while high - low > WIDTH:
         middle = (low + high) >> 1
         low, high = (middle, high) if column.ascending[middle] < value else (low, middle)
-    return np.uint32(low + total(load(column.ascending, low) < value))
+    return int(low + total(load(column.ascending, low) < value))
 
 
 @inline
 def _count_within(
-    column: Column, vectors: Vectors, excluded: Ints, term: int, row: np.uint32, radius: int
+    column: Column,
+    vectors: Vectors,
+    term: int,
+    row: np.int32,
+    radius: int,
+    excluded: tuple[int, int],
 ) -> np.uint32:
     """How many rows that are not excluded lie strictly within `radius` of this one, in one term."""
-    _, points, below = vectors
-    value, radius, end = points[term, row], max(radius, 1), excluded[1, row]
-    count = below[term, _place(column, value + radius)]
-    count -= below[term, _place(column, value - radius + 1)]
-    for first in range(excluded[0, row], end, WIDTH):
+    _, points, marks = vectors
+    value, radius, end = points[term, np.uint32(row)], max(radius, 1), excluded[1]
+    count = _marks_before(marks, term, _place(column, value + radius))
+    count -= _marks_before(marks, term, _place(column, value - radius + 1))
+    for first in range(excluded[0], end, WIDTH):
         near = abs(load(points, term * points.shape[1] + first) - value) < radius
         count -= total(near & (load(_LANE_NUMBERS, 0) < end - first))
     return np.uint32(count)
 
 
+@inline
+def _search_for(tree: Tree, leaves: Ints, vectors: Vectors, close: Grid, neighbors: int) -> Search:
+    """The search of the whole tree for the rows of some of its leaves, which are numbered anew."""
+    steps, points, marks = vectors
+    rows = tree.rows[leaves]
+    numbers, excluded = rows.reshape(-1), np.zeros((2, rows.size), np.int64)
+    for query, row in enumerate(numbers):
+        if row >= 0:
+            numbers[query] = query
+            for side in range(2):
+                excluded[side, query] = _marks_before(marks, len(points), close[steps[row], side])
+    searched, _, _, places, spans, boxes, splits = tree
+    queries = Tree(searched, tree.leaves[leaves], rows, places, spans, boxes, splits)
+    return Search(tree, queries, excluded, neighbors)
+
+
 @kernel
 def information_sums(
-    column: Column, vectors: Vectors, search: Search, block_steps: int, first: int, end: int
-) -> Floats:
-    """Over the rows in leaves `first` up to `end`: their number, and the sums of their terms of
-    Simon & Verleysen's Eq. 3 and Eq. 4. Each is split into BLOCKS by runs of `block_steps` steps.
+    column: Column,
+    vectors: Vectors,
+    tree: Tree,
+    close: Grid,
+    neighbors: int,
+    block_steps: int,
+    leaves: Ints,
+) -> tuple[Floats, Floats]:
+    """Sums over the rows of some leaves, each compared with all the rows that are not `close`.
+
+    What is summed is 1, the row's terms of Simon & Verleysen's Eq. 3 and Eq. 4, and their squares.
+    The sums come twice: split into BLOCKS by runs of `block_steps` steps, and split by leaf.
     """
-    dimension, size = len(vectors.points) - 1, vectors.steps.size
-    excluded, psi = search.excluded, column.harmonic
-    found = radii(search, first, end)
-    rows = search.queries.rows.reshape(-1)[first * WIDTH : min(end * WIDTH, size)]
-    sums = np.zeros((3, BLOCKS))
-    for query in range(rows.size):
-        row = np.uint32(rows[query])
+    dimension, size, psi = len(vectors.points) - 1, vectors.steps.size, column.harmonic
+    search = _search_for(tree, leaves, vectors, close, neighbors)
+    found, rows = radii(search, 0, leaves.size), tree.rows[leaves].reshape(-1)
+    by_block, by_leaf = np.zeros((5, BLOCKS)), np.zeros((5, leaves.size))
+    for query, row in enumerate(rows):
+        if row < 0:
+            continue
         radius, joint_radius, near_inputs = found[0, query], found[1, query], found[2, query]
-        partners = psi[size - (excluded[1, row] - excluded[0, row])]
-        among_inputs = psi[search.neighbors - 1] + (dimension - 1) * partners
+        excluded = search.excluded[0, query], search.excluded[1, query]
+        partners = psi[size - (excluded[1] - excluded[0])]
+        inputs = psi[neighbors - 1] + (dimension - 1) * partners
         for term in range(dimension):
-            among_inputs -= psi[_count_within(column, vectors, excluded, term, row, radius)]
-        near_target = _count_within(column, vectors, excluded, dimension, row, joint_radius)
+            inputs -= psi[_count_within(column, vectors, term, row, radius, excluded)]
+        near_target = _count_within(column, vectors, dimension, row, joint_radius, excluded)
+        target = psi[neighbors - 1] + partners - psi[near_inputs] - psi[near_target]
         block = np.uint32(vectors.steps[row]) // np.uint32(block_steps) % BLOCKS
-        sums[0, block] += 1
-        sums[1, block] += among_inputs
-        sums[2, block] += psi[search.neighbors - 1] + partners - psi[near_inputs] - psi[near_target]
-    return sums
+        for line, value in enumerate((1.0, inputs, target, inputs**2, target**2)):
+            by_block[line, block] += value
+            by_leaf[line, query // WIDTH] += value
+    return by_block, by_leaf
