@@ -4,10 +4,13 @@ import pytest
 from lagsift import OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive, generalized_henon
 from lagsift_core.errors import Refusal
+from lagsift_core.rows import Term, rows_of
+from lagsift_worker.kernels.analogue_table import AnalogueTable
+from lagsift_worker.kernels.analogues import ALL_EPSILONS, fill_levels, rulers_for
 from tests.counting.test_criteria import GROUPS, LABELS, epsilons_at, terms, two_columns
 from tests.naive import analogues as naive
 from tests.naive import pairs as naive_pairs
-from tests.support import analyse, plan
+from tests.support import analyse, as_series, plan
 
 
 @pytest.mark.parametrize(("seed", "lead", "theiler"), [(0, 1, 0), (1, 3, 12)])
@@ -33,6 +36,41 @@ def test_every_error_equals_brute_force(seed, lead, theiler):
         rmse, coverage = naive.error(columns, LABELS, rows, ("x", lead), past, reach, theiler)
         assert found.coverage == coverage
         assert found.rmse == (rmse if rmse is None else pytest.approx(rmse, rel=1e-10))
+
+
+@pytest.mark.parametrize(
+    "epsilons",
+    [[0.5], [0.5, np.nextafter(0.5, 1)], [1e-300, 0.25, 1e300], np.geomspace(0.01, 3, 250)],
+)
+def test_levels_are_exact_at_the_very_edge_of_an_epsilon(epsilons):
+    edges = np.r_[epsilons, np.nextafter(epsilons, 0), np.nextafter(epsilons, np.inf)]
+    others = np.r_[0, np.nan, edges, -edges, np.random.default_rng(0).normal(size=1000)]
+    levels = np.empty(others.size, np.uint8)
+    fill_levels(rulers_for(np.outer([3.0, 1.0], epsilons)), 1, 0.0, others, levels)
+    np.testing.assert_array_equal(levels, naive.levels(0.0, others, epsilons))
+
+
+def test_a_library_of_several_tiles_equals_brute_force():
+    random = np.random.default_rng(0)
+    columns = {"x": random.normal(size=70_000).round(2), "y": random.normal(size=70_000)}
+    columns["y"][random.integers(70_000, size=2000)] = np.nan
+    series, labels = as_series(columns, [30_000, 40_000]), np.repeat([0, 1], [30_000, 40_000])
+    target, units, epsilons = Term("x", 1), {"x": 1.0, "y": 2.0}, [0.01, 0.1, 1.0]
+    now, old, other = Term("x", 0), Term("x", -900), Term("y", -2)
+    sets = [frozenset(own) for own in ([now], [now, old], [other, old], [], [now, other])]
+    questions = [(own, ALL_EPSILONS) for own in sets] + [(frozenset([now, old, other]), 2)]
+    rows = rows_of(series, [target, now, old, other])
+    asked = np.r_[rows[:2], rows[np.searchsorted(rows, 23_920) :][:3], rows[-2:]]
+    table = AnalogueTable(series, units, 50, rows, columns["x"][rows + 1], epsilons, questions)
+
+    squares, covered = table.errors(asked)
+
+    for q, (past, only) in enumerate(questions):
+        for level in range(3) if only == ALL_EPSILONS else [only]:
+            reach = {name: unit * epsilons[level] for name, unit in units.items()}
+            rmse, coverage = naive.error(columns, labels, rows, target, past, reach, 50, asked)
+            assert covered[q, level] / asked.size == coverage
+            assert squares[q, level] == pytest.approx((rmse or 0) ** 2 * covered[q, level])
 
 
 def test_only_embeddings_that_cover_half_the_rows_are_ranked():

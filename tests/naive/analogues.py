@@ -3,11 +3,16 @@
 import numpy as np
 
 
-def error(columns, groups, rows, target, terms, epsilons, theiler):
-    """The RMS error of Eq. 42, and the share of the rows that have a neighbour."""
+def levels(value, others, epsilons):
+    """At how many epsilons each of the others does not match."""
+    return [sum(not abs(other - value) < epsilon for epsilon in epsilons) for other in others]
+
+
+def error(columns, groups, rows, target, terms, epsilons, theiler, asked=None):
+    """The RMS error of Eq. 42, and the share of the rows `asked` that have a neighbour."""
     futures, group = columns[target[0]][rows + target[1]], np.asarray(groups)[rows]
-    misses = []
-    for i, row in enumerate(rows):
+    misses, asked = [], rows if asked is None else asked
+    for i, row in zip(np.searchsorted(rows, asked), asked, strict=True):
         near = (group != group[i]) | (np.abs(rows - row) > theiler)
         for name, offset in terms:
             near &= (
@@ -15,4 +20,4 @@ def error(columns, groups, rows, target, terms, epsilons, theiler):
             )
         if near.any():
             misses.append(futures[near].mean() - futures[i])
-    return (np.sqrt(np.mean(np.square(misses))) if misses else None), len(misses) / len(rows)
+    return (np.sqrt(np.mean(np.square(misses))) if misses else None), len(misses) / len(asked)

@@ -21,10 +21,10 @@ from lagsift_core.plans.resolution import epsilon_units
 from lagsift_core.rows import Term, terms_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.optimal_embedding import OptimalEmbeddingAnalysis
+from lagsift_worker.analyses.strata import one_from_each_stratum
 from lagsift_worker.chunks import ChunkMap
 from lagsift_worker.kernels.analogue_table import AnalogueTable, Question
 from lagsift_worker.kernels.analogues import ALL_EPSILONS
-from lagsift_worker.kernels.ranks import RankedColumns
 
 Source = Literal["optimal", "standard", "given"]
 
@@ -62,16 +62,21 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         actual = self.series.column(settings.target)[self._rows + settings.lead]
         self._outliers = np.count_nonzero(np.abs(actual - scale.centre) > scale.reach)
         units = epsilon_units(settings.spreads, settings.target)
-        columns = RankedColumns(self.series, units, settings.theiler)
+        futures = scale.clipped(actual)
         self._table = AnalogueTable(
-            columns, self._rows, scale.clipped(actual), self._epsilons, self._questions
+            self.series,
+            units,
+            settings.theiler,
+            self._rows,
+            futures,
+            self._epsilons,
+            self._questions,
         )
         # Consecutive rows share most of their work, so a sample is of blocks, evenly spread.
         size = min(max(_PAIRS_IN_A_CHUNK // self.series.length, 4), _LONGEST_BLOCK)
         count = -(-self._rows.size // size)
-        wanted = min(-(-(settings.sampled_rows or self._rows.size) // size), count)
-        strata = np.arange(wanted + 1) * count // wanted
-        starts = size * np.random.default_rng(settings.seed).integers(strata[:-1], strata[1:])
+        wanted = -(-(settings.sampled_rows or self._rows.size) // size)
+        starts = size * one_from_each_stratum(count, wanted, settings.seed)
         self._blocks = [self._rows[start : start + size] for start in starts]
         self._predicted = sum(map(len, self._blocks))
 

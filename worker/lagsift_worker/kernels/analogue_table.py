@@ -5,31 +5,37 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.rows import Term
-from lagsift_worker.kernels.analogues import Library, Questions, analogue_errors, fill_levels
-from lagsift_worker.kernels.ranks import RankedColumns
+from lagsift_core.rows import Term, too_close
+from lagsift_core.series import Series
+from lagsift_worker.kernels.analogues import Library, Lines, Questions, analogue_errors, rulers_for
 
 Question = tuple[frozenset[Term], int]
 """An embedding, and the index of an epsilon or `ALL_EPSILONS`."""
 
 
 class AnalogueTable:
-    """`epsilons` ascend, and `futures` has the value to predict for each of the `rows`."""
+    """`epsilons` ascend, and `futures` has the value to predict for each of the `rows`.
+
+    `units` gives each column's epsilon as a multiple of the job's.
+    """
 
     def __init__(
         self,
-        columns: RankedColumns,
+        series: Series,
+        units: Mapping[str, float],
+        theiler: int,
         rows: Ints,
         futures: Floats,
         epsilons: Sequence[float],
         questions: Sequence[Question],
     ) -> None:
-        self._columns, self._first = columns, rows[0]
-        self._epsilons: Mapping[str, Floats] = {
-            name: np.array([epsilon * unit for epsilon in epsilons])
-            for name, unit in columns.units.items()
-        }
+        self._series, self._theiler, self._first = series, theiler, rows[0]
         self._terms = sorted({term for terms, _ in questions for term in terms})
+        names = sorted({term.column for term in self._terms}) or list(units)[:1]
+        self._rulers = rulers_for(np.outer([units[name] for name in names], epsilons))
+        self._term_cells = np.array(
+            [names.index(name) * series.length + offset for name, offset in self._terms], np.int64
+        )
         self._questions = Questions(
             np.array([self._terms.index(t) for terms, _ in questions for t in terms], np.int64),
             np.cumsum([0, *(len(terms) for terms, _ in questions)]),
@@ -42,25 +48,24 @@ class AnalogueTable:
         tallies = np.zeros(rows[-1] + 1 - rows[0], dtype=np.int64)
         tallies[rows - rows[0]] = (np.rint(futures / self._unit).astype(np.int64) << count_bits) + 1
         floor = np.where(tallies != 0, 0, len(epsilons)).astype(np.uint8)
-        self._library = Library(tallies, count_bits, floor)
+        cells = np.concatenate([series.column(name) for name in names])
+        self._library = Library(tallies, count_bits, floor, cells)
 
     def errors(self, rows: Ints) -> Floats:
         """The sum of squared errors, and the rows that had a neighbour, by question and epsilon."""
-        columns, first = self._columns, self._first
+        first, length = self._first, self._series.length
         # Neighbouring rows hold the same values at other offsets, and so share their levels.
-        cells = rows[:, None] + np.array([columns.cell(term) for term in self._terms], np.int64)
-        distinct, lines = np.unique(cells, return_inverse=True)
-        table = np.full((distinct.size, columns.length), self._questions.epsilon_count, np.uint8)
-        for name, epsilons in self._epsilons.items():
-            steps = distinct - columns.cell(Term(name, 0))
-            own = slice(*np.searchsorted(steps, [0, columns.length]))
-            values = columns.series.column(name)[steps[own]]
-            fill_levels(columns.ordered[name], columns.order[name], epsilons, values, table[own])
-        offsets = np.array([term.offset for term in self._terms], np.int64)
-        starts = lines * columns.length + first + offsets
-        close = np.maximum(columns.close[rows] - first, 0)
+        held, line = np.unique(rows[:, None] + self._term_cells, return_inverse=True)
+        cells = np.broadcast_to(self._term_cells + first, line.shape)
+        low, high = np.full(held.size, self._library.cells.size), np.zeros_like(held)
+        np.minimum.at(low, line, cells)
+        np.maximum.at(high, line, cells)
+        widest = int((high - low).max(initial=0))
+        lines = Lines(self._library.cells[held], held // length, low, high - low, widest)
+        starts = np.array([line, cells - low[line]])
+        close = np.column_stack(too_close(self._series, rows, self._theiler)) - first
         errors = analogue_errors(
-            table.ravel(), starts, rows - first, close, self._questions, self._library
+            lines, starts, rows - first, close, self._questions, self._library, self._rulers
         )
         errors[0] *= self._unit**2
         return errors

@@ -142,6 +142,7 @@ def _search_for(tree: Tree, leaves: Ints, vectors: Vectors, close: Grid, neighbo
             numbers[query] = query
             for side in range(2):
                 excluded[side, query] = _marks_before(marks, len(points), close[steps[row], side])
+    # Of the queries' tree, a search reads only the leaves and their rows.
     searched, _, _, places, spans, boxes, splits = tree
     queries = Tree(searched, tree.leaves[leaves], rows, places, spans, boxes, splits)
     return Search(tree, queries, excluded, neighbors)
