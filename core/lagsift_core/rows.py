@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift.schemas.base import Embedding
+from lagsift.schemas.base import Embedding, embedding_of
 from lagsift_core.arrays import Bools, Ints
 from lagsift_core.series import Series
 
@@ -25,13 +25,6 @@ def newest_first(terms: Iterable[Term]) -> list[Term]:
 
 def terms_of(embedding: Embedding) -> list[Term]:
     return [Term(column, offset) for column, offsets in embedding.items() for offset in offsets]
-
-
-def embedding_of(terms: Iterable[Term]) -> Embedding:
-    embedding: Embedding = {}
-    for column, offset in sorted(terms):
-        embedding.setdefault(column, []).append(offset)
-    return embedding
 
 
 def has_terms(series: Series, terms: Iterable[Term]) -> Bools:

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from lagsift_core.counting.cost import match_probability
+from lagsift_core.counting.samples import EVERY_PAIR, Sample
+from lagsift_core.counting.schedule import Path, Step
 from lagsift_core.rows import Term
-from lagsift_core.samples import EVERY_PAIR, Sample
-from lagsift_core.schedule import Path, Step
+from lagsift_worker.kernels import pair_counts
 from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import superset_sums
 from tests.counting.cases import Case, random_case
@@ -19,10 +21,10 @@ PATHS = {
 each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
 
 
-def count(case, paths, seconds=0.0, sample=EVERY_PAIR):
+def count(case, paths, sample=EVERY_PAIR):
     """The counts at the case's epsilon, reached by halves."""
     chain = tuple(
-        Step(case.epsilon / 2**left, path._replace(sample=sample), seconds)
+        Step(case.epsilon / 2**left, path._replace(sample=sample), seconds=0.0)
         for left, path in zip(reversed(range(len(paths))), paths, strict=True)
     )
     case.counter.lay_out([chain], map)
@@ -61,9 +63,10 @@ def test_a_distance_of_exactly_epsilon_is_no_match(path):
 
 
 @each_path
-def test_chunks_add_up(path):
+def test_chunks_add_up(path, monkeypatch):
+    monkeypatch.setattr(pair_counts, "_ROWS_IN_A_CHUNK", 20)
     case = random_case(3)
-    np.testing.assert_array_equal(count(case, path, seconds=1.3), case.brute_force())
+    np.testing.assert_array_equal(count(case, path), case.brute_force())
 
 
 @each_path
@@ -100,7 +103,22 @@ def test_all_pairs_of_a_long_series(path):
     ordered_pairs = np.outer(numbers, numbers) - np.diag(numbers)
     expected = [ordered_pairs[patterns & subset == subset].sum() // 2 for subset in range(8)]
     assert expected[0] > 2**32
-    assert count(case, path, seconds=1.0).tolist() == expected
+    assert count(case, path).tolist() == expected
+
+
+def test_no_bin_overflows_however_wrong_the_estimate_of_the_work():
+    """Half of the pairs lie in one shell, and in one bin of its histogram."""
+    case = Case({"x": np.repeat([0.0, 1.0], 140_000)}, [Term("x", 0)], 2.0)
+    route = case.counter._route(SHELL)
+    shares = pair_counts._shares(route, case.matches, case.counter.columns.matches(1.0))
+    visits = [sum(some.total() for pairs in share.values() for some in pairs) for share in shares]
+    assert sum(visits) == 140_000**2
+    assert max(visits) < 2**30
+
+
+def test_the_estimate_of_matches_leaves_out_a_distance_of_exactly_epsilon():
+    shares = match_probability(np.repeat([0.0, 1.0], 256), [1e-200, 1, 1.01], unit=1)
+    assert shares.tolist() == [0.5, 0.5, 1]
 
 
 @pytest.mark.parametrize("bits", range(8))

@@ -5,9 +5,9 @@ import pytest
 
 from lagsift import Entropy, LagSelection, OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive
-from lagsift_core import schedule
+from lagsift_core.counting import schedule
+from lagsift_core.counting.samples import is_slow
 from lagsift_core.plans import prediction_error
-from lagsift_core.samples import is_slow
 from tests.support import analyse, plan
 
 X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)

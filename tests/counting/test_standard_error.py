@@ -57,3 +57,21 @@ def test_it_is_within_a_quarter_of_the_spread_between_realisations(system, given
     spread = np.std([[row.conditional_entropy for row in rows] for rows in runs], axis=0, ddof=1)
     claimed = np.mean([[row.standard_error for row in rows] for rows in runs], axis=0)
     np.testing.assert_allclose(claimed, spread, rtol=0.25)
+
+
+def test_on_long_noise_it_is_the_closed_form():
+    """A Gaussian's density at its own values has a relative variance of 2 / sqrt(3) - 1."""
+    spec, ratios = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=[0.02]), []
+    for rng in map(np.random.default_rng, range(8)):
+        (row,) = analyse(spec, rng.standard_normal(144_000)).rows
+        ratios.append(row.standard_error / np.sqrt(4 * (2 / 3**0.5 - 1) / 144_000 + 1 / row.pairs))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+
+
+def test_it_follows_the_spread_between_long_series_of_slow_volatility():
+    spec, rows = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=[0.02]), []
+    for rng in map(np.random.default_rng, range(16)):
+        sizes = np.repeat(np.exp(0.5 * rng.standard_normal(64)), 4500)
+        rows += analyse(spec, sizes * rng.standard_normal(sizes.size)).rows
+    spread = np.std([row.conditional_entropy for row in rows], ddof=1)
+    assert np.mean([row.standard_error for row in rows]) == pytest.approx(spread, rel=0.35)

@@ -30,6 +30,11 @@ CASES = {
     "J*": (OptimalEmbedding(), X),
     "J* among 200": (OptimalEmbedding(history=200, **OF_TWO), TWO),
     "J* at scattered epsilons": (OptimalEmbedding(epsilons=[3, 1e-9, 0.3, 3, 1e6]), X),
+    "J* at extreme epsilons": (OptimalEmbedding(epsilons=[1e-200, 1e200]), X),
+    "errors of noise": (
+        PredictionError(history=3, transform="log_difference"),
+        np.exp(NOISE.cumsum() / 9),
+    ),
     "J* without pairs": (OptimalEmbedding(**NO_MATCH), X),
     "errors": (PredictionError(embeddings=[{"x": [-2, 0]}, {}]), X * 1e-30),
     "errors without pairs": (PredictionError(**NO_MATCH), X),

@@ -18,6 +18,8 @@ TIMES = {
     "milliseconds": np.datetime64("2026-03-01T23:59:59.000") + np.arange(300),
     "hours": np.datetime64("2025-12-20T00:00") + 60 * np.arange(300),
     "the last months": np.datetime64("9999-10") - np.arange(300)[::-1],
+    "the first days": np.datetime64("0001-01-01") + np.arange(300),
+    "huge numbers": 1e20 * np.arange(1, 301),
     "large numbers": 1.5e12 + 0.25 * np.arange(300),
 }
 

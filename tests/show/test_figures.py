@@ -60,6 +60,12 @@ def test_the_fan_opens_from_the_last_value_and_spans_the_intervals():
     assert {row.intervals[-1].upper for row in result.forecast} <= widest
 
 
+def test_the_backtest_draws_no_forecast_across_a_gap():
+    values = np.where(abs(np.arange(X.size) - 1950) < 20, np.nan, X)
+    _observed, *forecasts = analyse(Forecast(holdout=100), values).plot().axes[1].lines
+    assert [set(np.diff(line.get_xdata())) for line in forecasts] == [{1}, {1}]
+
+
 def test_recent_values_keep_to_the_group_and_show_its_gaps():
     values = np.where(np.arange(X.size) == X.size - 3, np.nan, X)
     recent = analyse(Forecast(), values, groups=[X.size - 5, 5]).recent

@@ -31,7 +31,7 @@ def test_numbers_are_those_of_the_tables():
     result = analyse(Forecast(), 1e6 + 1e3 * X)
     assert f"about {result.forecast[0].value:,.0f} " in result.summary
     assert "is 2 at dimension 2; 1 at dimension 3" in result_of("delays").summary
-    assert "no better than chance" in result_of("one delay").summary
+    assert "than chance would, at dimension 2." in result_of("one delay").summary
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if "without pairs" in case])
@@ -45,3 +45,10 @@ def test_printed_text_leads_with_the_answer_and_cannot_steer_a_terminal(case):
     assert str(result).startswith(result.summary[:12])
     assert "\x1b" not in str(result) + repr(result)
     assert "\n" not in repr(result)
+
+
+def test_a_transform_and_a_given_embedding_are_named():
+    summary = result_of("errors of noise").summary
+    assert "predicts the next value of Δlog x better than its mean" in summary
+    assert "changes in the logarithms" in summary
+    assert "uses x[-5], as given" in analyse(Forecast(embedding={"x": [-5]}), X).summary

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from lagsift.schemas.analysis import BaseSettings, BaseSpec
-from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.base import Note, embedding_of, format_embedding
 from lagsift_core.arrays import Ints
 from lagsift_core.autocorrelation import first_lag_under
 from lagsift_core.errors import Refusal
-from lagsift_core.rows import Term, count_pairs, embedding_of, rows_of
+from lagsift_core.rows import Term, count_pairs, rows_of
 from lagsift_core.scale import Scale
 from lagsift_core.series import Series
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from lagsift.schemas.analysis import HistorySpec
-from lagsift.schemas.base import Embedding, Note, format_embedding
+from lagsift.schemas.base import Embedding, Note, embedding_of, format_embedding
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import MIN_ROWS, require_length, resolve_target, varying_scale
-from lagsift_core.rows import Term, embedding_of, has_terms, newest_first, terms_of
+from lagsift_core.rows import Term, has_terms, newest_first, terms_of
 from lagsift_core.scale import Scale
 from lagsift_core.series import Series
 

@@ -1,11 +1,11 @@
 """The plan of the `entropy` analysis."""
 
-from lagsift.schemas.base import Embedding, format_embedding
+from lagsift.schemas.base import Embedding, embedding_of, format_embedding
 from lagsift.schemas.entropy import Entropy, EntropySettings
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import Plan, require_length, varying_scale
 from lagsift_core.plans.resolution import LESS_WORK, MAX_EXHAUSTIVE, Resolution, require_countable
-from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_core.rows import Term, terms_of
 from lagsift_core.series import Series
 
 

@@ -1,11 +1,11 @@
 """The plan of the `optimal_embedding` analysis."""
 
+from lagsift.schemas.base import embedding_of
 from lagsift.schemas.optimal_embedding import EmbeddingSearch, OptimalEmbeddingSettings
 from lagsift_core.plans.base import Plan
 from lagsift_core.plans.candidates import Candidates
 from lagsift_core.plans.lag_selection import shortlist_seconds
 from lagsift_core.plans.resolution import LESS_WORK, MAX_EXHAUSTIVE, Resolution
-from lagsift_core.rows import embedding_of
 from lagsift_core.series import Series
 
 _TYPICAL_SHORTLIST = 12

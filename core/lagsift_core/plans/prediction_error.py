@@ -1,12 +1,12 @@
 """The plan of the `prediction_error` analysis."""
 
-from lagsift.schemas.base import Note
+from lagsift.schemas.base import Note, embedding_of
 from lagsift.schemas.prediction_error import PredictionError, PredictionErrorSettings
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import Plan, require_length, require_rows, varying_scale
 from lagsift_core.plans.candidates import keep_rows, require_past
 from lagsift_core.plans.optimal_embedding import plan_optimal_embedding
-from lagsift_core.rows import Term, embedding_of, newest_first, terms_of
+from lagsift_core.rows import Term, newest_first, terms_of
 from lagsift_core.series import Series
 
 PARTS = 32

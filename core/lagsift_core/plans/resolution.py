@@ -9,12 +9,12 @@ import numpy as np
 from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSpec
 from lagsift_core.arrays import Floats
+from lagsift_core.counting.samples import EVERY_PAIR
+from lagsift_core.counting.schedule import schedule
 from lagsift_core.errors import Refusal
 from lagsift_core.plans.base import require_rows, resolve_theiler
 from lagsift_core.rows import Term, newest_first
-from lagsift_core.samples import EVERY_PAIR
 from lagsift_core.scale import Scale, rounding_step
-from lagsift_core.schedule import schedule
 from lagsift_core.series import Series
 
 MAX_EXHAUSTIVE = 20

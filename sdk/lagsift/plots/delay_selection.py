@@ -6,10 +6,17 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from lagsift.plots.panel import ERRORS, GREY, STYLES, Panel, column, graded, whole_numbers
+from lagsift.plots.panel import (
+    ERRORS,
+    GREY,
+    MOST_DOTS,
+    STYLES,
+    Panel,
+    column,
+    graded,
+    whole_numbers,
+)
 from lagsift.schemas.delay_selection import DelaySelectionResult
-
-_MOST_DOTS = 40
 
 
 def panels(result: DelaySelectionResult) -> Iterator[Panel]:
@@ -42,7 +49,7 @@ def _curves(
         rows = [row for row in result.rows if row.dimension == best.dimension]
         values = column(rows, f"{criterion}_information")
         errors = ERRORS * column(rows, f"{criterion}_error")
-        axes.plot(delays, values, markevery=len(delays) // _MOST_DOTS + 1, **style)
+        axes.plot(delays, values, markevery=len(delays) // MOST_DOTS + 1, **style)
         axes.fill_between(
             delays, values - errors, values + errors, color=style["color"], alpha=0.2, linewidth=0
         )

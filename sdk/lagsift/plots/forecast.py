@@ -1,9 +1,10 @@
 """The panels of `forecast`: the fan, and its backtest."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from lagsift.plots.panel import BLUE, GREY, STYLES, Panel, column, name, whole_numbers
+from lagsift.plots.panel import BLUE, GREY, MOST_DOTS, STYLES, Panel, column, name, whole_numbers
 from lagsift.schemas.forecast import ForecastResult, ForecastRow, Observation, Prediction
 
 _HELD_OUT_SHOWN = 120
-_MOST_DOTS = 40
 _LEVELS_NAMED = 4
 
 
@@ -46,7 +46,13 @@ def _fan(result: ForecastResult, axes: Axes) -> None:
         label="observed",
     )
     start = recent[-1:]
-    _forecasts(axes, places[len(recent) - len(start) :], ahead, [row.value for row in start])
+    _forecasts(
+        axes,
+        places[len(recent) - len(start) :],
+        ahead,
+        [row.value for row in start],
+        dotted=len(ahead) <= MOST_DOTS,
+    )
     axes.set_ylabel(name(result.settings.target, most=28))
 
 
@@ -54,17 +60,23 @@ def _held_out(result: ForecastResult, step: int, axes: Axes) -> None:
     rows = [row for row in result.predictions if row.step == step][-_HELD_OUT_SHOWN:]
     places = _time_axis(axes, rows)
     axes.plot(places, column(rows, "actual"), ".", c="black", ms=3.5, zorder=3, label="observed")
-    _forecasts(axes, places, rows, [])
+    # Nothing was forecast across a gap, or from one group to the next.
+    strides = np.diff(places)
+    breaks = np.flatnonzero(strides >= 2 * np.median(strides if strides.size else 1)) + 1
+    for first, end in pairwise([0, *breaks, len(rows)]):
+        _forecasts(axes, places[first:end], rows[first:end], [], dotted=end - first < 3)
     axes.set_ylabel(name(result.settings.target, most=28))
 
 
 def _forecasts(
-    axes: Axes, places: list[Any], rows: Sequence[ForecastRow | Prediction], start: list[Any]
+    axes: Axes,
+    places: list[Any],
+    rows: Sequence[ForecastRow | Prediction],
+    start: list[Any],
+    dotted: bool,
 ) -> None:
     """The line and its bands, which open from the `start` value if there is one."""
-    dots: dict[str, Any] = (
-        {"markevery": slice(len(start), None)} if len(rows) <= _MOST_DOTS else {"marker": ""}
-    )
+    dots: dict[str, Any] = {"markevery": slice(len(start), None)} if dotted else {"marker": ""}
     axes.plot(places, [*start, *column(rows, "value")], label="forecast", **STYLES[0] | dots)
     levels = [*zip(*(row.intervals for row in rows), strict=True)]
     for place, intervals in reversed([*enumerate(levels)]):
@@ -79,18 +91,17 @@ def _forecasts(
 def _time_axis(axes: Axes, rows: Sequence[Observation | ForecastRow | Prediction]) -> list[Any]:
     """Where the rows lie: at their times if those can be drawn, and else at their index."""
     times: list[Any] = [getattr(row, "time", None) for row in rows]
-    if isinstance(times[0], str):
-        with suppress(ValueError):  # A forecast may run past the year 9999.
-            dates = [datetime.fromisoformat(time) for time in times]
-            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
-            axes.set(xlabel=f"Time, from {times[0]}", xmargin=0.02)
-            return dates
+    # Matplotlib cannot draw a date, or even a margin, outside the years 1 to 9999.
+    if all(isinstance(time, str) and re.match(r"(?!00|99)\d{4}-", time) for time in times):
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
+        axes.set(xlabel=f"Time, from {times[0]}", xmargin=0.02)
+        return [datetime.fromisoformat(time) for time in times]
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
     if isinstance(times[0], int | float):
         axes.locator_params("x", nbins=4)
         axes.set_xlabel("Time")
-        return times
+        return [float(time) for time in times]
     whole_numbers(axes.xaxis)
     axes.locator_params("x", nbins=4)
     axes.set_xlabel("Index in the series")
@@ -101,7 +112,7 @@ def _errors(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
     models = {"rmse": "lagsift", "linear_rmse": "linear", "persistence_rmse": "latest value"}
     for (field, label), style, line in zip(models.items(), STYLES, ["-", "--", ":"], strict=False):
-        every = len(rows) // _MOST_DOTS + 1
+        every = len(rows) // MOST_DOTS + 1
         axes.plot(
             column(rows, "step"),
             column(rows, field),
@@ -118,7 +129,7 @@ def _coverage(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
     levels = [*zip(*(row.coverage for row in rows), strict=True)][-_LEVELS_NAMED:]
     for coverage, style in zip(reversed(levels), STYLES, strict=False):
-        level, every = coverage[0].level, len(rows) // _MOST_DOTS + 1
+        level, every = coverage[0].level, len(rows) // MOST_DOTS + 1
         label = f"{level:g}% interval"
         axes.plot(
             column(rows, "step"), column(coverage, "covered"), markevery=every, label=label, **style

@@ -1,5 +1,6 @@
 """What all panels share. Nothing is told by colour alone, and no legend covers the data."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
@@ -22,6 +23,8 @@ STYLES: list[dict[str, Any]] = [
     {"color": color, "marker": marker, "markersize": 3.5, "linewidth": 1.2}
     for color, marker in zip([BLUE, VERMILION, GREEN, ORANGE, PURPLE], "os^Dv", strict=True)
 ]
+MOST_DOTS = 40
+"""On one curve."""
 ERRORS = 2
 """How many standard errors a bar or a band reaches to each side."""
 
@@ -36,10 +39,13 @@ class Panel(NamedTuple):
         axes.grid(color="#e6e6e6", linewidth=0.6)
         axes.set_axisbelow(True)
         self.draw(axes)
-        if axes.get_legend_handles_labels()[0]:
+        handles, labels = axes.get_legend_handles_labels()
+        if distinct := dict(zip(labels, handles, strict=True)):
             figure = axes.get_figure(root=True)
             below = offset_copy(axes.transAxes, figure, y=-38, units="points")
             axes.legend(
+                distinct.values(),
+                distinct,
                 loc="upper right",
                 bbox_to_anchor=(1, 0),
                 bbox_transform=below,
@@ -71,13 +77,18 @@ def logarithmic(axis: Axis, values: NDArray[np.float64]) -> None:
     """Plain numbers, and never so many that they meet."""
     positive = values[values > 0]
     low, high = (positive.min(), positive.max()) if positive.size else (1.0, 1.0)
+    decades = np.log10(high) - np.log10(low)
     # A narrow range would hold no round number to label.
-    margin = max((high / low) ** 0.04, (6 * low / high) ** 0.5)
+    margin = 10 ** max(0.04 * decades, (0.8 - decades) / 2)
     letter = "x" if isinstance(axis, XAxis) else "y"
     axis.axes.set(**{f"{letter}scale": "log", f"{letter}lim": (low / margin, high * margin)})
-    axis.set_major_locator(LogLocator(subs=[1, 3]) if high < 301 * low else LogLocator(numticks=5))
+    powers = np.arange(math.floor(np.log10(low / margin)), np.log10(high * margin))
+    ticks = np.outer(
+        10.0 ** powers[:: math.ceil(powers.size / 5)], [1, 3] if decades < 2.5 else [1]
+    )
+    axis.set_major_locator(FixedLocator(ticks.ravel().tolist()))
+    axis.set_minor_locator(NullLocator())
     axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
 
 
 def graded(axes: Axes, values: Sequence[int], label: str) -> list[Any]:

@@ -23,7 +23,7 @@ def panels(result: PredictionErrorResult) -> Iterator[Panel]:
 
 
 def _errors(result: PredictionErrorResult, axes: Axes) -> None:
-    rows = against_epsilon(axes, result.rows, result.settings.target)
+    rows = against_epsilon(axes, result.rows, result.settings)
     epsilons, errors = column(rows, "epsilon"), column(rows, "rmse")
     given = [row for row in result.errors if row.source == "given"]
     for place in range(count := len(result.settings.embeddings)):
@@ -34,14 +34,14 @@ def _errors(result: PredictionErrorResult, axes: Axes) -> None:
     axes.plot(epsilons, errors, label="J*(ε)", **STYLES[0])
     thin = np.isnan(column(rows, "rank"))
     axes.plot(epsilons[thin], errors[thin], linestyle="", markerfacecolor="white", **STYLES[0])
-    axes.set_ylabel(f"RMS error of {name(result.settings.target)}")
+    axes.set_ylabel(f"RMS error of {result.settings.quantity(name(result.settings.target))}")
     axes.set_ylim(bottom=0)
     if np.isnan(errors).all():
         say(axes, "No row has an analogue")
 
 
 def _coverage(result: PredictionErrorResult, axes: Axes) -> None:
-    rows = against_epsilon(axes, result.rows, result.settings.target)
+    rows = against_epsilon(axes, result.rows, result.settings)
     axes.plot(column(rows, "epsilon"), column(rows, "coverage"), **STYLES[0])
     axes.axhline(0.5, color=GREY, linestyle=":")
     axes.set(ylabel="Rows with an analogue in J*(ε)", ylim=(0, 1.04))
@@ -49,7 +49,7 @@ def _coverage(result: PredictionErrorResult, axes: Axes) -> None:
 
 
 def _ranks(result: PredictionErrorResult, axes: Axes) -> None:
-    rows = against_epsilon(axes, result.rows, result.settings.target)
+    rows = against_epsilon(axes, result.rows, result.settings)
     axes.plot(column(rows, "epsilon"), column(rows, "rank"), **STYLES[0])
     rivals = len(result.settings.standard_embeddings) + len(result.settings.embeddings)
     axes.set(ylabel="Rank", ylim=(rivals + 1.5, 0.3))

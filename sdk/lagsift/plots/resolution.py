@@ -25,6 +25,7 @@ from lagsift.schemas.entropy import EntropyResult
 from lagsift.schemas.markov_order import MarkovOrderResult
 from lagsift.schemas.optimal_embedding import OptimalEmbeddingResult
 from lagsift.schemas.prediction_error import PredictionErrorResult
+from lagsift.schemas.resolution import ResolutionSettings
 
 RowT = TypeVar("RowT")
 
@@ -35,7 +36,7 @@ _TOO_FEW = "Too few pairs match"
 
 def optimal_embedding_panels(result: OptimalEmbeddingResult) -> Iterator[Panel]:
     def entropies(axes: Axes) -> None:
-        rows = against_epsilon(axes, result.rows, result.settings.target)
+        rows = against_epsilon(axes, result.rows, result.settings)
         alone = column(rows, "conditional_entropy") + column(rows, "redundancy")
         axes.plot(column(rows, "epsilon"), alone, "--", color=GREY, label="knowing nothing")
         _entropy_curve(axes, rows, "standard_error", "knowing J*(ε)")
@@ -47,13 +48,13 @@ def optimal_embedding_panels(result: OptimalEmbeddingResult) -> Iterator[Panel]:
 
 def markov_order_panels(result: MarkovOrderResult) -> Iterator[Panel]:
     def orders(axes: Axes) -> None:
-        rows = against_epsilon(axes, result.rows, result.settings.target)
+        rows = against_epsilon(axes, result.rows, result.settings)
         axes.plot(column(rows, "epsilon"), column(rows, "order"), ds="steps-mid", **STYLES[0])
         axes.set(ylabel="Markov order", ylim=(-0.5, result.settings.history + 0.5))
         whole_numbers(axes.yaxis)
 
     def entropies(axes: Axes) -> None:
-        rows = against_epsilon(axes, result.entropies, result.settings.target)
+        rows = against_epsilon(axes, result.entropies, result.settings)
         for order, color in enumerate(graded(axes, range(result.settings.history + 1), "Order")):
             own = [row for row in rows if row.order == order and row.pairs >= _FEWEST_PAIRS]
             axes.plot(column(own, "epsilon"), column(own, "conditional_entropy"), c=color, lw=1)
@@ -70,13 +71,13 @@ def markov_order_panels(result: MarkovOrderResult) -> Iterator[Panel]:
 
 
 def entropy_panels(result: EntropyResult) -> Iterator[Panel]:
-    units = next(iter(result.settings.of))
-
     def entropies(axes: Axes) -> None:
-        _entropy_curve(axes, against_epsilon(axes, result.rows, units), "standard_error", None)
+        _entropy_curve(
+            axes, against_epsilon(axes, result.rows, result.settings), "standard_error", None
+        )
 
     def sums(axes: Axes) -> None:
-        rows = [row for row in against_epsilon(axes, result.rows, units) if row.pairs]
+        rows = [row for row in against_epsilon(axes, result.rows, result.settings) if row.pairs]
         axes.plot(column(rows, "epsilon"), column(rows, "correlation_sum"), **STYLES[0])
         axes.set_ylabel("Share of pairs that match")
         logarithmic(axes.yaxis, column(rows, "correlation_sum"))
@@ -97,11 +98,13 @@ def embedding_map(result: OptimalEmbeddingResult | PredictionErrorResult) -> Pan
 def _draw_map(result: OptimalEmbeddingResult | PredictionErrorResult, axes: Axes) -> None:
     """As in Holstein & Kantz's Fig. 2, with the latest value at the top."""
     shortlist, target = result.settings.shortlist, result.settings.target
-    rows = against_epsilon(axes, [*{row.epsilon: row for row in result.rows}.values()], target)
+    rows = against_epsilon(
+        axes, [*{row.epsilon: row for row in result.rows}.values()], result.settings
+    )
     terms = [(own, offset) for own in shortlist for offset in reversed(shortlist[own])]
     logs = np.log(column(rows, "epsilon"))
     ends = np.pad(logs, 1, "reflect", reflect_type="odd") if logs.size > 1 else logs + np.r_[-1:2]
-    edges = np.exp((ends[:-1] + ends[1:]) / 2)
+    edges = np.exp(((ends[:-1] + ends[1:]) / 2).clip(*np.log(axes.get_xlim())))
 
     def spans(marked: list[bool]) -> list[tuple[float, float]]:
         runs = ([*run] for mark, run in groupby(range(len(rows)), marked.__getitem__) if mark)
@@ -120,11 +123,11 @@ def _draw_map(result: OptimalEmbeddingResult | PredictionErrorResult, axes: Axes
     axes.set_ylabel("Offset (0 is the latest value)" if alone else "Past value")
 
 
-def against_epsilon(axes: Axes, rows: Sequence[RowT], units: str) -> list[RowT]:
+def against_epsilon(axes: Axes, rows: Sequence[RowT], settings: ResolutionSettings) -> list[RowT]:
     """Sets up the horizontal axis, and gives the rows from fine to coarse."""
     epsilons = column(rows, "epsilon")
     logarithmic(axes.xaxis, epsilons)
-    axes.set_xlabel(f"Resolution ε of {name(units)}")
+    axes.set_xlabel(f"Resolution ε of {settings.quantity(name(next(iter(settings.spreads))))}")
     return [rows[place] for place in np.argsort(epsilons, kind="stable")]
 
 

@@ -16,6 +16,7 @@ MAX_HISTORY = 500
 MAX_INPUTS = 100
 
 Transform = Literal["difference", "log", "log_difference"]
+_SIGNS = {None: "", "difference": "Δ", "log": "log ", "log_difference": "Δlog "}
 
 
 class BaseSpec(Request):
@@ -72,6 +73,10 @@ class BaseSettings(Response):
     """Whether every pair of rows was compared, or a seeded sample. A note gives the details."""
     seed: int
     transform: Transform | None = None
+
+    def quantity(self, column: str) -> str:
+        """What was analysed of a column: its values, or what the transform made of them."""
+        return f"{_SIGNS[self.transform]}{column}"
 
 
 class HistorySettings(BaseSettings):

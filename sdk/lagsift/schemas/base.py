@@ -1,5 +1,6 @@
 """What every request and response has in common."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -54,6 +55,14 @@ Embedding = Annotated[
     dict[str, _Offsets], Field(max_length=200, fail_fast=True), AfterValidator(_tidy)
 ]
 """A set of terms as `{column: [offsets, ascending]}`, such as `{"x": [-2, 0]}`."""
+
+
+def embedding_of(terms: Iterable[tuple[str, int]]) -> Embedding:
+    """From pairs of a column and an offset."""
+    embedding: Embedding = {}
+    for column, offset in sorted(terms):
+        embedding.setdefault(column, []).append(offset)
+    return embedding
 
 
 def format_embedding(embedding: Embedding) -> str:

@@ -6,9 +6,9 @@ from functools import singledispatch
 from statistics import median
 from typing import TypeVar
 
-from lagsift.schemas.analysis import BaseResult
-from lagsift.schemas.base import Embedding, format_embedding
-from lagsift.schemas.delay_selection import DelaySelectionResult
+from lagsift.schemas.analysis import BaseResult, HistorySettings
+from lagsift.schemas.base import embedding_of, format_embedding
+from lagsift.schemas.delay_selection import DelaySelectionResult, DelaySelectionSettings
 from lagsift.schemas.entropy import EntropyResult, EntropyRow
 from lagsift.schemas.forecast import ForecastResult, ForecastRow
 from lagsift.schemas.lag_selection import Evidence, LagSelectionResult
@@ -22,11 +22,20 @@ RowT = TypeVar("RowT", OptimalEmbeddingRow, MarkovOrderRow)
 _TOO_FEW_PAIRS = "Too few pairs of rows match to say. Try coarser `epsilons`, or a longer series."
 _STEADY_SHARE = 1 / 8  # Of the epsilons.
 _NEGLIGIBLE = 0.01  # Nats.
+_ENOUGH_PAIRS = 100
 _DIMENSIONS_NAMED = 6
+_TRANSFORMS = {
+    "difference": "the changes from step to step",
+    "log": "the logarithms",
+    "log_difference": "the changes in the logarithms",
+}
 
 
 def summarise(result: BaseResult) -> str:
-    return " ".join(_sentences(result))
+    sentences = [*_sentences(result)]
+    if (transform := result.settings.transform) and not isinstance(result, ForecastResult):
+        sentences.append(f"All this is of {_TRANSFORMS[transform]}, not of the values themselves.")
+    return " ".join(sentences)
 
 
 def summarise_series(series: SeriesInfo) -> str:
@@ -45,7 +54,7 @@ def _sentences(result: BaseResult) -> Iterator[str]:
 
 @_sentences.register
 def _lag_selection(result: LagSelectionResult) -> Iterator[str]:
-    subject = _subject(result.settings.target, result.settings.lead)
+    subject = _subject(result.settings)
     helpful = [row for row in result.evidence if row.changes]
     idle = [row for row in result.evidence if not row.changes]
     if helpful:
@@ -76,10 +85,7 @@ def _details(result: LagSelectionResult) -> Iterator[str]:
 
 
 def _named(rows: list[Evidence]) -> str:
-    embedding: Embedding = {}
-    for column, offset in sorted((row.column, row.offset) for row in rows):
-        embedding.setdefault(column, []).append(offset)
-    return format_embedding(embedding)
+    return format_embedding(embedding_of((row.column, row.offset) for row in rows))
 
 
 @_sentences.register
@@ -88,7 +94,9 @@ def _forecast(result: ForecastResult) -> Iterator[str]:
     yield f"The next value of {result.settings.target} is {_described(first)}."
     if last is not first:
         yield f"After {last.step} steps it is {_described(last)}."
-    if result.embedding:
+    if result.settings.max_terms is None:
+        yield f"That uses {format_embedding(result.embedding)}, as given."
+    elif result.embedding:
         yield f"That rests mainly on {format_embedding(result.embedding)}."
     else:
         yield "No past value stands out as helping."
@@ -112,7 +120,7 @@ def _described(row: ForecastRow) -> str:
 
 @_sentences.register
 def _optimal_embedding(result: OptimalEmbeddingResult) -> Iterator[str]:
-    subject = _subject(result.settings.target, result.settings.lead)
+    subject = _subject(result.settings)
     rows = [row for row in result.rows if row.embedding is not None]
     if not rows:
         yield _TOO_FEW_PAIRS
@@ -178,7 +186,9 @@ def _entropy(result: EntropyResult) -> Iterator[str]:
         return
     of, given = result.settings.of, result.settings.given
     condition = f" given {format_embedding(given)}" if given else ""
-    ends = " and ".join(dict.fromkeys(map(_entropy_at, (rows[0], rows[-1]))))
+    # The finest that is well counted, and the coarsest at which most pairs still differ.
+    telling = [r for r in rows if r.pairs >= _ENOUGH_PAIRS and r.correlation_sum < 0.5] or rows[:1]
+    ends = " and ".join(dict.fromkeys(map(_entropy_at, (telling[0], telling[-1]))))
     yield f"The entropy of {format_embedding(of)}{condition} is {ends}."
 
 
@@ -195,11 +205,15 @@ def _prediction_error(result: PredictionErrorResult) -> Iterator[str]:
         yield "Try coarser `epsilons`, or a longer series."
         return
     best = min(ranked, key=lambda row: row.rmse or 0)
-    yield (
-        f"Analogues in J*(ε) predict {_subject(result.settings.target, result.settings.lead)} best "
-        f"at ε = {_rounded(best.epsilon)}, with {format_embedding(best.embedding or {})}: the RMS "
-        f"error is {_rounded(best.rmse or 0)}, on the {best.coverage:.0%} of rows that have one."
-    )
+    subject, error = _subject(result.settings), _rounded(best.rmse or 0)
+    if best.embedding:
+        yield (
+            f"Analogues in J*(ε) predict {subject} best at ε = {_rounded(best.epsilon)}, with "
+            f"{format_embedding(best.embedding)}: the RMS error is {error}, on the "
+            f"{best.coverage:.0%} of rows that have one."
+        )
+    else:
+        yield f"No J*(ε) predicts {subject} better than its mean, whose RMS error is {error}."
     if standard := [row.standard_rmse for row in result.rows if row.standard_rmse is not None]:
         yield f"The best standard embedding reaches {_rounded(min(standard))}."
     firsts = sum(row.rank == 1 for row in ranked)
@@ -208,25 +222,28 @@ def _prediction_error(result: PredictionErrorResult) -> Iterator[str]:
 
 @_sentences.register
 def _delay_selection(result: DelaySelectionResult) -> Iterator[str]:
-    answers = {
-        "end_of_range": "beyond those tried",
-        "no_information": "no better than chance",
-    }
-    named = [
-        f"{best.delay or answers[best.verdict]} at dimension {best.dimension}"
-        for best in result.best[:_DIMENSIONS_NAMED]
-    ]
-    subject = _subject(result.settings.target, result.settings.lead)
-    yield f"The delay that says the most about {subject} is {'; '.join(named)}."
-    lowest = result.best[0]
-    if lowest.dimension == 2 and lowest.first_minimum:
-        yield f"The classical first minimum of mutual information is at {lowest.first_minimum}."
+    subject = _subject(result.settings)
+    spaced = [best for best in result.best if best.dimension > 1]
+    if not spaced:
+        yield "At dimension 1 a vector has one term, so the delay makes no difference."
+    for verdict, lead in (
+        ("maximum", f"The delay that says the most about {subject} is"),
+        ("end_of_range", "The best delay may lie beyond those tried"),
+        ("no_information", f"No delay says more about {subject} than chance would"),
+    ):
+        own = [best for best in spaced if best.verdict == verdict][:_DIMENSIONS_NAMED]
+        if own and verdict == "maximum":
+            yield f"{lead} {'; '.join(f'{b.delay} at dimension {b.dimension}' for b in own)}."
+        elif own:
+            yield f"{lead}, at dimension {', '.join(str(best.dimension) for best in own)}."
+    for best in spaced[:1]:
+        if best.dimension == 2 and best.first_minimum:
+            yield f"The classical first minimum of mutual information is at {best.first_minimum}."
 
 
-def _subject(target: str, lead: int) -> str:
-    return (
-        f"the next value of {target}" if lead == 1 else f"the value {lead} steps ahead of {target}"
-    )
+def _subject(settings: HistorySettings | DelaySelectionSettings) -> str:
+    ahead = "the next value" if settings.lead == 1 else f"the value {settings.lead} steps ahead"
+    return f"{ahead} of {settings.quantity(settings.target)}"
 
 
 def _rounded(value: float, digits: int = 3) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.base import Note, embedding_of, format_embedding
 from lagsift.schemas.forecast import (
     Analogue,
     ForecastResult,
@@ -13,7 +13,6 @@ from lagsift.schemas.forecast import (
 from lagsift.schemas.series import Time
 from lagsift_core.arrays import number
 from lagsift_core.plans.forecast import backtest_size
-from lagsift_core.rows import embedding_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.forecasting.model import Model
 from lagsift_worker.analyses.forecasting.tables import Cells, backtest_tables, forecast_cells

@@ -1,6 +1,6 @@
 """One set of past values that matter, with the evidence for each."""
 
-from lagsift.schemas.base import Note, format_embedding
+from lagsift.schemas.base import Note, embedding_of, format_embedding
 from lagsift.schemas.lag_selection import (
     Alternative,
     Evidence,
@@ -9,7 +9,7 @@ from lagsift.schemas.lag_selection import (
     Linearity,
 )
 from lagsift_core.plans.lag_selection import MOST_ROWS, MOST_TERMS
-from lagsift_core.rows import Term, embedding_of, rows_of, terms_of
+from lagsift_core.rows import Term, rows_of, terms_of
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.selection.fit import Fit, Score
 from lagsift_worker.analyses.selection.pool import Pool

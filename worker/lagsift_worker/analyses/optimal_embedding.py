@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lagsift.schemas.base import embedding_of
 from lagsift.schemas.optimal_embedding import (
     OptimalEmbeddingResult,
     OptimalEmbeddingRow,
@@ -9,7 +10,7 @@ from lagsift.schemas.optimal_embedding import (
     RunnerUp,
 )
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.rows import Term, embedding_of, terms_of
+from lagsift_core.rows import Term, terms_of
 from lagsift_worker.analyses.memory import Memories
 from lagsift_worker.analyses.resolution import ResolutionAnalysis
 from lagsift_worker.analyses.selection.shortlist import shortlist

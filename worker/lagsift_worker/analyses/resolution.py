@@ -8,10 +8,10 @@ from typing import TypeVar
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.base import Note
 from lagsift.schemas.resolution import ResolutionSettings
+from lagsift_core.counting.samples import EVERY_PAIR
+from lagsift_core.counting.schedule import Chain
 from lagsift_core.plans.resolution import epsilon_units
 from lagsift_core.rows import Term
-from lagsift_core.samples import EVERY_PAIR
-from lagsift_core.schedule import Chain
 from lagsift_worker.analyses.base import Analysis, FindingT
 from lagsift_worker.analyses.standard_error import StandardError
 from lagsift_worker.chunks import ChunkMap

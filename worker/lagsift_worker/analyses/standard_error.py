@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lagsift_core.arrays import Floats, Ints
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap
 from lagsift_worker.kernels.pair_counts import Count, PairCounter
 from lagsift_worker.kernels.partner_counts import partner_counts
 
 _BLOCKS = 32
-_LONGEST_BLOCK = 1000
+_HEAD_ROWS = _SCATTERED_ROWS = 1000  # Of a long block.
+_BEYOND_LUCK = 3 * math.sqrt(2 / (_BLOCKS - 1))
 _MATCHES_FOR_EACH_ROW = 8
 _FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 200_000
 _MOST_VISITS_FOR_EACH_ROW = 1500
@@ -21,21 +23,25 @@ class StandardError:
     """The variance of a ratio of pair counts is a part from the rows plus a part from the pairs.
 
     The first is read from how much blocks of consecutive rows differ in their influence. It is
-    needed only roughly, so each row meets a sample of partners, whose noise is then taken out;
-    and in a long series, the start of each block stands for the rest.
+    needed only roughly, so each row meets a sample of partners, whose noise is then taken out.
+    Of a long block, the head shows what changes quickly, and scattered rows what changes slowly.
     """
 
     def __init__(self, counter: PairCounter, seed: int) -> None:
-        self._counter = counter
+        self._counter, random = counter, np.random.default_rng(seed)
         rows, count = counter.rows, min(_BLOCKS, counter.rows.size)
-        blocks = np.split(rows, np.arange(1, count) * rows.size // count)
-        longest = _LONGEST_BLOCK + min(20 * counter.columns.theiler, 9 * _LONGEST_BLOCK)
-        self._rows = np.concatenate([block[:longest] for block in blocks])
-        self._block = np.zeros(counter.columns.length, dtype=np.uint8)
-        for number, block in enumerate(blocks):
-            self._block[block[:longest]] = number
-        random = np.random.default_rng(seed)
         self._shuffled = random.choice(rows, min(rows.size, _MOST_PARTNERS), replace=False)
+        chosen = np.split(rows, np.arange(1, count) * rows.size // count)
+        head = _HEAD_ROWS + min(20 * counter.columns.theiler, 9 * _HEAD_ROWS)
+        if rows.size // count > head + _SCATTERED_ROWS:
+            scattered = [
+                random.choice(own[head:], _SCATTERED_ROWS, replace=False) for own in chosen
+            ]
+            chosen = [own[:head] for own in chosen] + scattered
+        self._rows = np.concatenate(chosen)
+        self._block = np.zeros(counter.columns.length, dtype=np.uint8)
+        """Of each chosen row. Scattered ones count on from `_BLOCKS`."""
+        self._block[self._rows] = np.repeat(np.arange(len(chosen)), [*map(len, chosen)])
 
     def of(
         self, of: Sequence[Term], given: Sequence[Term], count: Count, each: ChunkMap
@@ -51,11 +57,33 @@ class StandardError:
         rows, found = partner_counts(
             counter.columns, count.matches, of, given, self._rows, partners, each
         )
-        given_sums, sums = (np.bincount(self._block[rows], weights) for weights in found)
-        from_rows = 0.0
-        if total := sums.sum():
-            influence = given_sums / given_sums.sum() - sums / total
-            scatter = sums.size / (sums.size - 1) * float(influence @ influence)
-            noise = 1 / total - 1 / given_sums.sum()
-            from_rows = 4 * max(scatter - noise, 0) * rows.size / count.row_count
-        return math.sqrt(from_rows + 1 / pairs - 1 / given_pairs)
+        blocks = self._block[rows].astype(np.int64)
+        in_head = blocks < _BLOCKS
+        quick = _quick_variance(blocks[in_head], found[:, in_head])
+        slow = _slow_variance(blocks[~in_head], found[:, ~in_head])
+        from_rows = max(quick * np.count_nonzero(in_head) / count.row_count, slow)
+        return math.sqrt(4 * from_rows + 1 / pairs - 1 / given_pairs)
+
+
+def _influence(blocks: Ints, found: Ints) -> tuple[Floats, float]:
+    """Each row's influence on the entropy, and the variance that their sums by block show."""
+    influence = found[0] / found[0].sum() - found[1] / found[1].sum()
+    sums, count = np.bincount(blocks, influence), np.count_nonzero(np.bincount(blocks))
+    return influence, count / (count - 1) * float(sums @ sums)
+
+
+def _quick_variance(blocks: Ints, found: Ints) -> float:
+    """For a series only as long as these rows."""
+    if not found[1].any():
+        return 0.0
+    noise = 1 / found[1].sum() - 1 / found[0].sum()
+    return float(max(_influence(blocks, found)[1] - noise, 0))
+
+
+def _slow_variance(blocks: Ints, found: Ints) -> float:
+    """For the whole series, if its blocks differ by clearly more than the luck of their rows."""
+    if not found[1].any():
+        return 0.0
+    influence, between = _influence(blocks, found)
+    luck = float(influence @ influence)
+    return between - luck if between > (1 + _BEYOND_LUCK) * luck else 0.0

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lagsift_core.readings import Family, Terms, anchor_families
+from lagsift_core.counting.stencils import Family, Terms, anchor_families
 from lagsift_worker.kernels.matches import Matches
 from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import Pairs

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagsift_core.readings import Terms, block_family
+from lagsift_core.counting.stencils import Terms, block_family
 from lagsift_worker.kernels.panels import Panels
 from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.sweep import Sweep

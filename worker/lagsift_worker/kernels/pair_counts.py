@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lagsift_core.arrays import Ints
+from lagsift_core.counting.schedule import Chain, Path, schedule
 from lagsift_core.rows import Term, newest_first, rows_of
-from lagsift_core.schedule import Chain, Path, schedule
 from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.anchored import anchored_sweeps
 from lagsift_worker.kernels.dense import dense_sweeps
@@ -19,6 +19,8 @@ from lagsift_worker.kernels.ranks import RankedColumns
 from lagsift_worker.kernels.sweep import Sweep
 
 _ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
+
+_Share = dict[Sweep, list[Pairs]]
 
 
 class Route(NamedTuple):
@@ -72,13 +74,12 @@ class PairCounter:
 
     def counts(self, chain: Chain, each: ChunkMap) -> Iterator[Count]:
         before = None
-        for epsilon, path, seconds in chain:
+        for epsilon, path, _ in chain:
             route = self.routes[path]
             matches = route.columns.matches(epsilon)
             finer = before.matches if before else matches
-            pairs = {sweep: sweep.pairs(matches, finer) for sweep in route.sweeps}
-            shares = max(chunk_count(seconds), route.row_count // _ROWS_IN_A_CHUNK)
-            found = each(partial(self._count_share, pairs, matches, finer, shares), range(shares))
+            shares = _shares(route, matches, finer)
+            found = each(partial(self._count_share, matches, finer), shares)
             counts = sum(found, next(found) + (before.pairs if before else 0))
             counts[0] = route.total_pairs
             yield (before := Count(epsilon, counts, matches, route.row_count))
@@ -91,10 +92,20 @@ class PairCounter:
             sweeps = anchored_sweeps(panels, self.terms, shell=path.name == "shell")
         return Route(panels.columns, sweeps, panels.count_pairs(), panels.rows.size)
 
-    def _count_share(
-        self, pairs: dict[Sweep, list[Pairs]], matches: Matches, finer: Matches, of: int, share: int
-    ) -> Ints:
+    def _count_share(self, matches: Matches, finer: Matches, share: _Share) -> Ints:
         counts = np.zeros((2,) * len(self.terms), dtype=np.int64)
-        for sweep, its_pairs in pairs.items():
-            sweep.add_to(counts, matches, finer, [some.share(share, of) for some in its_pairs])
+        for sweep, pairs in share.items():
+            sweep.add_to(counts, matches, finer, pairs)
         return counts.ravel()
+
+
+def _shares(route: Route, matches: Matches, finer: Matches) -> list[_Share]:
+    """Cut by the real visits, not by an estimate: that also keeps a bin within its 32 bits."""
+    pairs = {sweep: sweep.pairs(matches, finer) for sweep in route.sweeps}
+    seconds = sum(some.total() * sweep.visit_seconds for sweep in pairs for some in pairs[sweep])
+    count = max(chunk_count(seconds), route.row_count // _ROWS_IN_A_CHUNK)
+    cut = {sweep: [some.shares(count) for some in pairs[sweep]] for sweep in pairs}
+    return [
+        {sweep: [shares[number] for shares in cut[sweep]] for sweep in cut}
+        for number in range(count)
+    ]

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from lagsift_core.arrays import Ints
-from lagsift_core.samples import EVERY_PAIR, Sample
+from lagsift_core.counting.samples import EVERY_PAIR, Sample
 from lagsift_worker.kernels.patterns import Pairs
 from lagsift_worker.kernels.ranks import RankedColumns
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lagsift_core.arrays import Ints
-from lagsift_core.counting_cost import visit_seconds
+from lagsift_core.counting.cost import visit_seconds
 from lagsift_core.rows import Term
 from lagsift_worker.chunks import ChunkMap, chunk_count
 from lagsift_worker.kernels.matches import Matches
@@ -35,6 +35,6 @@ def partner_counts(
     terms = [term.shifted(shift) for term in (*given[1:], *of)]
     stencil = columns.stencil([terms], with_time=True)
     count = chunk_count(pairs.total() * visit_seconds(len(terms)))
-    runs = [run for number in range(count) if (run := pairs.share(number, count)).rows.size]
+    runs = [run for run in pairs.shares(count) if run.rows.size]
     counts = each(lambda run: matching_partners(matches, stencil, run, len(given[1:])), runs)
     return pairs.rows + shift, np.hstack(list(counts))

@@ -4,6 +4,7 @@ A match is one subtraction and one comparison of ranks, on narrow lanes. The par
 gathered a tile at a time, and each row is compared with its own stretch of the tile.
 """
 
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ ONE_KIND = np.empty(0, np.int64)
 """In place of the kinds of rows that are all of kind 0."""
 
 _TILE = 512
+_VISITS_FOR_A_ROW = 64  # What it costs to set one up.
 
 
 class Stencil(NamedTuple):
@@ -49,12 +51,16 @@ class Pairs(NamedTuple):
     def total(self) -> int:
         return int(np.sum(self.stop - self.start))
 
-    def share(self, number: int, count: int) -> "Pairs":
-        """A run of the rows, which in turn meets only a run of the partners."""
-        run = slice(number * self.rows.size // count, (number + 1) * self.rows.size // count)
-        return Pairs(
-            self.rows[run], self.partners, self.start[run], self.stop[run], self.kinds[run]
-        )
+    def shares(self, count: int) -> list["Pairs"]:
+        """Runs of the rows with about equal work. Each meets only a run of the partners."""
+        if count == 1 or not self.rows.size:
+            return [self] * count
+        work = np.cumsum(self.stop - self.start + _VISITS_FOR_A_ROW)
+        bounds = work.searchsorted(np.arange(count + 1) * work[-1] // count, "right")
+        return [
+            Pairs(self.rows[run], self.partners, self.start[run], self.stop[run], self.kinds[run])
+            for run in starmap(slice, pairwise(bounds))
+        ]
 
 
 def new_histogram(stencil: Stencil) -> Ranks:

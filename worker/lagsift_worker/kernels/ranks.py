@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.readings import FAST_BITS
+from lagsift_core.counting.stencils import FAST_BITS
 from lagsift_core.rows import Term, newest_first, too_close
 from lagsift_core.series import Series
 from lagsift_worker.kernels.matches import Matches, match_intervals

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from lagsift_core.arrays import Ints
-from lagsift_core.readings import Family, Reading, Terms, stencil_of
+from lagsift_core.counting.cost import visit_seconds
+from lagsift_core.counting.stencils import Family, Reading, Terms, stencil_of
 from lagsift_core.rows import Term
 from lagsift_worker.kernels.matches import Matches
 from lagsift_worker.kernels.patterns import Pairs, add_patterns, new_histogram, superset_sums
@@ -38,6 +39,7 @@ class Sweep:
         if anchor:
             newer = {t.shifted(r.shift) for own in kinds for r in own for t in _newer(r, terms)}
             self._stencil = self._stencil._replace(finer=len(newer))
+        self.visit_seconds = visit_seconds(max(map(len, self._stencils)))
         self._slices = [[_slices(one, stencil_of(own), terms) for one in own] for own in kinds]
 
     def add_to(self, counts: Ints, matches: Matches, finer: Matches, pairs: list[Pairs]) -> None:

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
+from lagsift.schemas.base import embedding_of
 from lagsift_core.plans.base import MIN_ROWS
 from lagsift_core.plans.candidates import DEFAULT_HISTORY
 from lagsift_core.plans.lag_selection import LEVEL
-from lagsift_core.rows import Term, embedding_of, newest_first
+from lagsift_core.rows import Term, newest_first
 from lagsift_worker.analyses.selection.fit import Fit
 from lagsift_worker.analyses.selection.sample import Sample
 from lagsift_worker.analyses.selection.screen import Proposal as Proposal

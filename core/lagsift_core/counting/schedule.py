@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.counting_cost import Cost, Runs, anchored_cost, dense_costs, match_probability
-from lagsift_core.readings import Terms
-from lagsift_core.samples import EVERY_PAIR, RARE_MATCHES, Sample, is_slow, samples
+from lagsift_core.counting.cost import Cost, Runs, anchored_cost, dense_costs, match_probability
+from lagsift_core.counting.samples import EVERY_PAIR, RARE_MATCHES, Sample, is_slow, samples
+from lagsift_core.counting.stencils import Terms
 from lagsift_core.series import Series
 
 _ALWAYS_EXACT = 50_000  # The papers' longest series.

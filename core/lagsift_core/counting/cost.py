@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
-from lagsift_core.readings import (
+from lagsift_core.counting.stencils import (
     FAST_BITS,
     MAX_BITS,
     Terms,
@@ -44,8 +44,9 @@ def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -
     """The share of all pairs of these sorted values that match at each epsilon."""
     probes = ordered[:: max(ordered.size // _PROBES, 1)]
     reach = np.array([[epsilon * unit] for epsilon in epsilons])
-    first = np.searchsorted(ordered, probes - reach)
-    end = np.searchsorted(ordered, probes + reach, side="right")
+    # A value at exactly epsilon is no match, but an equal one is, however fine the epsilon.
+    first = np.minimum(ordered.searchsorted(probes - reach, "right"), ordered.searchsorted(probes))
+    end = np.maximum(ordered.searchsorted(probes + reach), ordered.searchsorted(probes, "right"))
     share: Floats = (end - first).mean(axis=1) / ordered.size
     return share
 
