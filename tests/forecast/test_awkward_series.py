@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from lagsift import systems
 from lagsift.schemas.forecast import Forecast
 from lagsift_core.errors import Refusal
-from lagsift_core.plans.forecast import plan_forecast
 from lagsift_core.timeline import Timeline
 from tests.forecast.support import (
     METHODS,
@@ -23,6 +22,7 @@ from tests.forecast.support import (
     values_of,
     with_gaps,
 )
+from tests.support import plan
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_random_awkward_cases_are_forecast_unless_the_plan_refuses_them():
     for seed in range(80):
         series, spec = random_case(np.random.default_rng(seed))
         try:
-            plan_forecast(Forecast(target="x", **spec), series)
+            plan(Forecast(target="x", **spec), series)
         except Refusal:
             continue
         forecasts += len(forecast(series, target="x", **spec).forecast) == spec["horizon"]
@@ -174,7 +174,7 @@ def test_random_awkward_cases_are_forecast_unless_the_plan_refuses_them():
 )
 def test_refusals(values, spec, code):
     with pytest.raises(Refusal) as refusal:
-        plan_forecast(Forecast(target="x", **spec), series_of(values))
+        plan(Forecast(target="x", **spec), values)
     assert refusal.value.code == code
 
 
