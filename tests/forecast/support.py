@@ -7,6 +7,7 @@ import numpy as np
 
 from lagsift import systems
 from lagsift.schemas.forecast import Forecast
+from lagsift_worker.analyses.forecasting.past import Past
 from tests.support import analyse, as_series, shared_file
 
 METHODS = ["auto", "linear", "local_linear", "local_constant"]
@@ -26,6 +27,10 @@ def forecast(values, threads=1, **spec):
         nested = [*reversed(lower), row.value, *upper]
         assert nested == sorted(nested)
     return result
+
+
+def past_of(values, origins):
+    return Past.in_folds(as_series(values), origins, 0 * origins)
 
 
 def values_of(rows):

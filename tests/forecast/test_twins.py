@@ -9,14 +9,13 @@ from scipy.optimize import nnls
 
 from lagsift import systems
 from lagsift_core.rows import Term
-from lagsift_core.series import Series
 from lagsift_worker.analyses.forecasting import ridge
 from lagsift_worker.analyses.forecasting.bumps import Bumps
 from lagsift_worker.analyses.forecasting.local import Library
-from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past
+from lagsift_worker.analyses.forecasting.past import Lesson
 from lagsift_worker.analyses.forecasting.weights import blend_weights
 from lagsift_worker.kernels import forecast_fits, forecast_lags
-from tests.forecast.support import forecast, values_of
+from tests.forecast.support import forecast, past_of, values_of
 from tests.naive import forecast_fits as naive_fits
 from tests.naive import forecast_lags as naive_lags
 
@@ -24,11 +23,6 @@ from tests.naive import forecast_lags as naive_lags
 @pytest.fixture(params=range(4))
 def random(request):
     return np.random.default_rng(request.param)
-
-
-def past_of(values, origins):
-    folds, ahead = np.arange(origins.size) * FOLDS // origins.size, np.empty((origins.size, 0))
-    return Past(Series.of({"x": values}), origins, 0 * origins, folds, ahead)
 
 
 def test_gather(random):

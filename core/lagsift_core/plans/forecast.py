@@ -32,6 +32,9 @@ MOST_SHIFTS = 12
 _DEFAULT_TERMS = 6
 _MOST_GIVEN_TERMS = 50
 _MOST_ROWS = 30_000
+_MOST_ANALOGUES = 1_000_000
+_MOST_DIRECT_FUTURES = 4_000_000
+_QUICKLY_SEARCHED_TERMS = 8  # With more, a search visits much of the tree.
 _TRIAL_FORECASTS = 30_000
 _TRIAL_ORIGINS = 200, 4000  # The fewest and the most.
 _MOST_PREDICTIONS = 50_000
@@ -91,7 +94,7 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
         settings=settings,
         notes=candidates.notes + _notes(settings, rows.size),
         scales=candidates.scales,
-        work=_seconds(settings, series.length, settings.sampled_rows or rows.size),
+        work=_seconds(settings, series.length, rows.size),
         less_work="Ask for a shorter `horizon` or `holdout`, or for fewer terms.",
     )
 
@@ -117,6 +120,18 @@ def run_starts(series: Series, column: str, steps: Ints) -> Ints:
 def trial_size(steps: int) -> int:
     """The most origins whose errors weigh the models and size the intervals."""
     return int(np.clip(_TRIAL_FORECASTS // steps, *_TRIAL_ORIGINS))
+
+
+def library_sizes(settings: ForecastSettings, terms: int) -> tuple[int, int]:
+    """The most rows that local models search, for the first step and directly for later ones.
+
+    Both are 0 where they need no rows but those of the other fits.
+    """
+    if not settings.sampled_rows or not terms or settings.method == "linear":
+        return 0, 0
+    first = max(_MOST_ANALOGUES >> max(terms - _QUICKLY_SEARCHED_TERMS, 0), _MOST_ROWS)
+    steps = settings.validated_steps
+    return first, min(first, _MOST_DIRECT_FUTURES // steps) if steps > 1 else 0
 
 
 def backtest_size(settings: ForecastSettings) -> int:
@@ -215,7 +230,8 @@ def _validated_steps(spec: Forecast, known: Series, rows: Ints, inputs: list[str
 def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
     notes = []
     if settings.sampled_rows:
-        message = f"The fits used a seeded sample of {settings.sampled_rows:,} of {rows:,} rows."
+        but = "" if settings.method == "linear" else ", except in the search for analogues"
+        message = f"A seeded sample of {settings.sampled_rows:,} of {rows:,} rows was used{but}."
         notes.append(Note(code="rows_sampled", message=message))
     if (settings.holdout or 0) > (most := backtest_size(settings)):
         message = f"The backtest starts from {most:,} origins, spread evenly over the holdout."
@@ -229,7 +245,8 @@ def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
     return notes
 
 
-def _seconds(settings: ForecastSettings, length: int, rows: int) -> float:
+def _seconds(settings: ForecastSettings, length: int, all_rows: int) -> float:
+    rows = settings.sampled_rows or all_rows
     candidates, steps = sum(map(len, settings.candidates.values())), settings.validated_steps
     search = min(rows, SEARCHED_ROWS) * (5e-5 + 5e-8 * candidates) if settings.max_terms else 0.0
     fits = min(steps, 1 + MOST_SHIFTS if settings.inputs else 2)
@@ -238,6 +255,9 @@ def _seconds(settings: ForecastSettings, length: int, rows: int) -> float:
     fitting, forecasting = _SECONDS[settings.method]
     if settings.max_terms is None and settings.method != "linear":
         forecasting += 1.5e-10 * (settings.neighbors or 64) * candidates**2
+    terms = min(settings.max_terms, _DEFAULT_TERMS) if settings.max_terms else candidates
+    first, later = (min(size, all_rows) for size in library_sizes(settings, terms))
+    search += 8e-7 * (first + later * (fits - 1)) + 2e-5 * forecasts * first / _MOST_ANALOGUES
     reading = 2e-7 * length * (1 + len(settings.inputs))
     models = fitting * rows * fits + forecasting * forecasts
     return 0.02 + reading + search + models + 1e-3 * settings.horizon + 1e-5 * held_out

@@ -108,6 +108,10 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
 
     def _notes(self) -> list[Note]:
         model, origin, notes = self._model, self._origin, {}
+        if model.samples_analogues and (local := model.forecaster.first.local):
+            notes["analogues_sampled"] = (
+                f"Analogues were sought in a seeded sample of {len(local.library.past):,} rows."
+            )
         if blank := self._end - 1 - origin:
             when = "" if (time := self._time(origin)) is None else f" ({time})"
             notes["starts_early"] = (

@@ -31,12 +31,11 @@ class Forecaster:
 
         every = replace(first, steps=np.append(first.steps, later.steps))
         validated = every.steps.size
-        past = later.past.thinned(_MOST_DIRECT_VALUES // validated)
+        later = replace(later, past=later.past.thinned(_MOST_DIRECT_VALUES // validated))
         # Steps that have the same terms share one fit.
         runs = groupby(later.steps.tolist(), lambda step: recipe.later(min(step - 1, MOST_SHIFTS)))
         self._direct = [
-            Blend(replace(later, past=past, steps=np.array([*steps])), own, trial)
-            for own, steps in runs
+            Blend(replace(later, steps=np.array([*steps])), own, trial) for own, steps in runs
         ]
 
         routes = self._routes(trial, first.each, validated)

@@ -12,6 +12,7 @@ from lagsift_worker.kernels.neighbours import Search, nearest
 from lagsift_worker.kernels.tree import EXTENT, Grid, build_tree
 
 _SIZES = 2 ** np.arange(1, 7)
+_MOST_AGES = 2**15 - 1  # That leaves 14 bits for the value.
 
 
 class Library:
@@ -25,19 +26,21 @@ class Library:
         self._low, self._high = self.points.min(), self.points.max() + 1e-9
         # The low bits of a coordinate are its row's age, so no two rows are equally far. Otherwise
         # a tie would be settled by which other queries were asked, and those may lie in the future.
-        self._cell = 2 << len(past).bit_length()
-        ages = np.arange(len(past), dtype=np.int32)[::-1]
+        self._cell = 2 << min(len(past), _MOST_AGES).bit_length()
+        ages = np.arange(len(past), dtype=np.int32)[::-1] % _MOST_AGES
+        # In a long series the ages repeat. With this many more neighbours, a tie is seen whole.
+        self._spare = (len(past) - 1) // _MOST_AGES
         self._tree = build_tree(self._grid(self.points) + ages, len(terms))
         close = past.origins.searchsorted(past.origins + self._theiler) - np.arange(len(past))
-        self.most_neighbours = len(past) - 2 * max(int(close.max()), self._blind) - 1
+        self.most_neighbours = len(past) - 2 * max(int(close.max()), self._blind) - 1 - self._spare
 
     def neighbours(self, past: Past, count: int) -> Ints:
         """Origins by rank: the nearest rows that are not too close in time."""
         queries = build_tree(self._grid(past.shapes(self.terms)), len(self.terms))
-        search = Search(self._tree, queries, self._excluded(past), count)
+        search = Search(self._tree, queries, self._excluded(past), count + self._spare)
         rows, distances = nearest(search, 0, len(queries.leaves))
         ranked = np.sort(distances.astype(np.int64) << 32 | rows, axis=1) & 0xFFFFFFFF
-        return ranked[queries.places]
+        return ranked[queries.places, :count]
 
     def _grid(self, points: Floats) -> Grid:
         places = ((points.T - self._low) / (self._high - self._low)).clip(0, 1)
@@ -58,8 +61,9 @@ class Local:
     def __init__(
         self, lesson: Lesson, terms: Sequence[Term], method: str, neighbors: int | None
     ) -> None:
-        self.library = Library(lesson.past, terms, lesson)
-        self._futures = lesson.futures(lesson.past) - lesson.past.level()
+        past = lesson.analogues or lesson.past
+        self.library = Library(past, terms, lesson)
+        self._futures = lesson.futures(past) - past.level()
         sizes = np.array([neighbors]) if neighbors else _SIZES
         sizes = np.unique(sizes.clip(max=self.library.most_neighbours))
         self.count = int(sizes[-1])

@@ -8,7 +8,14 @@ import numpy as np
 from lagsift.schemas.forecast import ForecastSettings
 from lagsift_core.arrays import Bools, Floats, Ints
 from lagsift_core.plans.base import MIN_ROWS, Plan
-from lagsift_core.plans.forecast import SHORT_HISTORY, head, learning_rows, run_starts, trial_size
+from lagsift_core.plans.forecast import (
+    SHORT_HISTORY,
+    head,
+    learning_rows,
+    library_sizes,
+    run_starts,
+    trial_size,
+)
 from lagsift_core.rows import group_range
 from lagsift_core.series import Series
 from lagsift_core.transform import transformed
@@ -44,14 +51,13 @@ class Model:
         self.wild = np.isnan(self.gappy.values[0]) & ~np.isnan(self._raw.column(target))
         known = head(self.gappy, split)
         self.recipe = choose_recipe(known, settings, each)
+        self._searched = library_sizes(settings, len(self.recipe.selected))
         lesson = self._fit_plain(self._lesson(split, each), known)
         trial = self._fit_forecaster(lesson, known)
         self._fit_intervals(trial, lesson)
 
     def past_at(self, origins: Ints) -> Past:
-        starts = run_starts(self._raw, self._settings.target, origins)
-        folds, ahead = np.full(origins.size, FOLDS), np.empty((origins.size, 0))
-        return replace(self._past, origins=origins, starts=starts, folds=folds, ahead=ahead)
+        return self._past.at(origins, run_starts(self._raw, self._settings.target, origins))
 
     def paths(self, past: Past, each: ChunkMap) -> Paths:
         settings, units = self._settings, self._units
@@ -68,17 +74,20 @@ class Model:
     def _lesson(self, split: int, each: ChunkMap) -> Lesson:
         settings = self._settings
         rows, reach = learning_rows(head(self._raw, split), settings.target)
-        places = np.flatnonzero(reach >= settings.history - 1)
-        if size := settings.sampled_rows:
-            places = np.sort(
-                np.random.default_rng(settings.seed).choice(places, size, replace=False)
-            )
-        rows, starts = rows[places], rows[places] - reach[places]
-        folds, ahead = np.arange(rows.size) * FOLDS // rows.size, np.empty((rows.size, 0))
-        past = Past(filled(self.gappy), rows, starts, folds, ahead)
-        return Lesson(
-            past, np.array([1]), settings.validated_steps, settings.theiler, settings.seed, each
-        )
+        places, series = np.flatnonzero(reach >= settings.history - 1), filled(self.gappy)
+        random = np.random.default_rng(settings.seed)
+
+        def sample(size: int) -> Past:
+            own = places
+            if size < places.size:
+                own = np.sort(random.choice(places, size, replace=False))
+            return Past.in_folds(series, rows[own], rows[own] - reach[own])
+
+        past, searched = sample(settings.sampled_rows or places.size), self._searched[0]
+        analogues = sample(searched) if searched else None
+        self.samples_analogues = 0 < searched < places.size
+        steps, horizon = np.array([1]), settings.validated_steps
+        return Lesson(past, steps, horizon, settings.theiler, settings.seed, each, analogues)
 
     def _fit_plain(self, lesson: Lesson, known: Series) -> Lesson:
         """A short autoregression tells whether the series wanders, and fills its gaps."""
@@ -93,17 +102,30 @@ class Model:
                 self._plain = Linear(replace(lesson, past=past), lags)
         self._autoregression = self._plain.coefficients[FOLDS, :, 0]
         self._past = replace(past, series=filled(self.gappy, self._autoregression))
-        return replace(lesson, past=self._past)
+        rows = lesson.analogues
+        analogues = self._past.at(rows.origins, rows.starts) if rows else None
+        return replace(lesson, past=self._past, analogues=analogues)
 
     def _fit_forecaster(self, lesson: Lesson, known: Series) -> Past:
         """Returns the origins on which it was tried."""
-        past, steps = lesson.past, self._settings.validated_steps
-        whole = ~np.isnan(replace(past, series=self.gappy).values(self.recipe.selected)).any(axis=1)
-        whole &= ~self.wild[past.origins + 1]
-        roomy = past.origins + steps < group_range(known, past.origins)[1]
-        trial = past[roomy].thinned(trial_size(steps))
-        first = replace(lesson, past=past[_preferring(whole, np.ones_like(whole))])
-        later = replace(lesson, past=past[_preferring(whole, roomy)], steps=np.arange(2, steps + 1))
+        steps = self._settings.validated_steps
+
+        def roomy(past: Past, step: int) -> Bools:
+            return past.origins + step < group_range(known, past.origins)[1]
+
+        def usable(past: Past, step: int) -> Past:
+            terms = replace(past, series=self.gappy).values(self.recipe.selected)
+            whole = ~np.isnan(terms).any(axis=1) & ~self.wild[past.origins + 1]
+            return past[_preferring(whole, roomy(past, step))]
+
+        def reaching(first: int, last: int, searched: int) -> Lesson:
+            rows = lesson.analogues
+            analogues = usable(rows.thinned(searched), last) if rows and searched else None
+            past, ahead = usable(lesson.past, last), np.arange(first, last + 1)
+            return replace(lesson, past=past, steps=ahead, analogues=analogues)
+
+        first, later = reaching(1, 1, self._searched[0]), reaching(2, steps, self._searched[1])
+        trial = lesson.past[roomy(lesson.past, steps)].thinned(trial_size(steps))
         self.forecaster = Forecaster(first, later, trial, self.recipe, self._settings.horizon)
         return trial
 

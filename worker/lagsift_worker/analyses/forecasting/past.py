@@ -40,6 +40,11 @@ class Past:
     band: tuple[float, float] = -np.inf, np.inf
     """The levels that the models know. Beyond them, a series is taken to have moved for good."""
 
+    @classmethod
+    def in_folds(cls, series: Series, origins: Ints, starts: Ints) -> Self:
+        folds = np.arange(origins.size) * FOLDS // origins.size
+        return cls(series, origins, starts, folds, np.empty((origins.size, 0)))
+
     def __len__(self) -> int:
         return self.origins.size
 
@@ -51,6 +56,11 @@ class Past:
             folds=self.folds[rows],
             ahead=self.ahead[rows],
         )
+
+    def at(self, origins: Ints, starts: Ints) -> Self:
+        """Other origins, which get the whole fit."""
+        folds, ahead = np.full(origins.size, FOLDS), np.empty((origins.size, 0))
+        return replace(self, origins=origins, starts=starts, folds=folds, ahead=ahead)
 
     @property
     def latest(self) -> Term:
@@ -119,6 +129,8 @@ class Lesson:
     theiler: int
     seed: int
     each: ChunkMap
+    analogues: Past | None = None
+    """The rows that local models search, where `past` is only a sample of them."""
 
     @property
     def doubts(self) -> Floats:
