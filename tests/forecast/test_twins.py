@@ -14,7 +14,7 @@ from lagsift_worker.analyses.forecasting.bumps import Bumps
 from lagsift_worker.analyses.forecasting.local import Library
 from lagsift_worker.analyses.forecasting.past import Lesson
 from lagsift_worker.analyses.forecasting.weights import blend_weights
-from lagsift_worker.kernels import forecast_fits, forecast_lags
+from lagsift_worker.kernels import forecast_bridges, forecast_fits, forecast_lags
 from tests.forecast.support import forecast, past_of, values_of
 from tests.naive import forecast_fits as naive_fits
 from tests.naive import forecast_lags as naive_lags
@@ -44,6 +44,20 @@ def test_fill_gaps(random):
     expected = [naive_lags.filled_group(g, coefficients[0], coefficients[1:]) for g in groups]
     forecast_lags.fill_gaps(values, bounds, coefficients, 1e6)
     assert_allclose(values, np.concatenate(expected))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 1])
+def test_bridge(random, share):
+    window, coefficients = random.normal(size=60), random.normal(size=5) / 3
+    window[:-4][random.random(56) < share] = np.nan
+    gaps = np.isnan(window)
+    shocks = np.eye(gaps.sum(), gaps.sum() + 1, 1)
+    found = forecast_bridges.bridge(window[None], coefficients, shocks, 60)[0]
+    mean, covariance = naive_lags.bridged(window, coefficients[0], coefficients[1:])
+    changes = found[1:, gaps] - mean
+    assert_allclose(found[0, gaps], mean, atol=1e-7)
+    assert_allclose(changes.T @ changes, covariance, rtol=1e-6, atol=1e-7)
+    assert np.all(found[:, ~gaps] == window[~gaps])
 
 
 @pytest.mark.parametrize("axes", [0, 1, 5])

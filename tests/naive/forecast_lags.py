@@ -1,6 +1,8 @@
-"""Lagged values and gap filling, on Python lists."""
+"""Lagged values and gap filling, the slow way."""
 
 import math
+
+import numpy as np
 
 
 def term_value(column, offset, origin, start, ahead):
@@ -19,3 +21,12 @@ def filled_group(values, constant, weights):
         else:
             leading.append(0.0)
     return leading + seen
+
+
+def bridged(window, constant, weights):
+    """The mean and covariance of the gaps of a window that runs back in time."""
+    gaps, equations = np.isnan(window), np.zeros((window.size - weights.size, window.size))
+    for lag, equation in enumerate(equations):
+        equation[lag : lag + 1 + weights.size] = [1, *-weights]
+    inverse = np.linalg.pinv(equations[:, gaps])
+    return inverse @ (constant - equations[:, ~gaps] @ window[~gaps]), inverse @ inverse.T

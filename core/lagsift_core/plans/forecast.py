@@ -28,6 +28,8 @@ SEARCHED_ROWS = 3000
 """Of lag selection. What this many rows cannot show, the models of many terms pick up."""
 MOST_SHIFTS = 12
 """For this many steps after the first, the terms of other columns move with the step."""
+DRAWS = 16
+"""How often a forecast from just after a gap is repeated, for each measure of the gap's cost."""
 
 _DEFAULT_TERMS = 6
 _MOST_GIVEN_TERMS = 50
@@ -90,11 +92,12 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
         pairs="sampled" if sampled else "all",
         validated_steps=_validated_steps(spec, known, rows, fields["inputs"]),
     )
+    gaps = sum(float(np.isnan(known.column(name)).mean()) for name in candidates.scales)
     return Plan(
         settings=settings,
         notes=candidates.notes + _notes(settings, rows.size),
         scales=candidates.scales,
-        work=_seconds(settings, series.length, rows.size),
+        work=_seconds(settings, series.length, rows.size, gaps),
         less_work="Ask for a shorter `horizon` or `holdout`, or for fewer terms.",
     )
 
@@ -245,7 +248,7 @@ def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
     return notes
 
 
-def _seconds(settings: ForecastSettings, length: int, all_rows: int) -> float:
+def _seconds(settings: ForecastSettings, length: int, all_rows: int, gaps: float) -> float:
     rows = settings.sampled_rows or all_rows
     candidates, steps = sum(map(len, settings.candidates.values())), settings.validated_steps
     search = min(rows, SEARCHED_ROWS) * (5e-5 + 5e-8 * candidates) if settings.max_terms else 0.0
@@ -259,5 +262,6 @@ def _seconds(settings: ForecastSettings, length: int, all_rows: int) -> float:
     first, later = (min(size, all_rows) for size in library_sizes(settings, terms))
     search += 8e-7 * (first + later * (fits - 1)) + 2e-5 * forecasts * first / _MOST_ANALOGUES
     reading = 2e-7 * length * (1 + len(settings.inputs))
+    forecasts += int(2 * DRAWS * held_out * min(SHORT_HISTORY * gaps, 1))
     models = fitting * rows * fits + forecasting * forecasts
     return 0.02 + reading + search + models + 1e-3 * settings.horizon + 1e-5 * held_out

@@ -118,15 +118,14 @@ class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
                 f"The last value is at index {origin}{when}, so the forecast starts there. The "
                 f"blank steps after it ({blank:,}) count towards `horizon`."
             )
-        if lacking := [
-            term
-            for term in model.recipe.selected
-            if origin + term.offset < self._now.starts[0]
-            or np.isnan(model.gappy.column(term.column)[origin + term.offset])
-        ]:
+        terms = model.recipe.selected
+        early = [term for term in terms if origin + term.offset < self._now.starts[0]]
+        missing = model.gaps.missing(self._now, terms)[0]
+        if lacking := {*early, *(term for term, gap in zip(terms, missing, strict=True) if gap)}:
+            effect = "may be too narrow" if early else "allow for that"
             notes["terms_filled"] = (
                 f"Where the forecast starts, {format_embedding(embedding_of(lacking))} had no "
-                "usable value and was estimated. The intervals may be too narrow."
+                f"usable value and was estimated. The intervals {effect}."
             )
         if (wild := np.flatnonzero(model.wild)).size:
             notes["wild_values"] = (

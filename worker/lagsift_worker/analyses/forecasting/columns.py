@@ -31,11 +31,11 @@ def tamed(series: Series, scales: Mapping[str, Scale], known: int) -> Series:
     return replace(series, names=tuple(scales), values=values.clip(-LIMIT, LIMIT, out=values))
 
 
-def filled(series: Series, coefficients: Floats = _LATEST) -> Series:
-    """The target's gaps get the predictions of an autoregression; others', the latest value."""
+def filled(series: Series, coefficients: Mapping[str, Floats]) -> Series:
+    """Gaps get the predictions of their column's autoregression, or else the latest value."""
     values = series.values.copy()
-    for index, column in enumerate(values):
-        fill_gaps(column, series.group_bounds, _LATEST if index else coefficients.copy(), LIMIT)
+    for name, column in zip(series.names, values, strict=True):
+        fill_gaps(column, series.group_bounds, coefficients.get(name, _LATEST), LIMIT)
     return replace(series, values=values)
 
 

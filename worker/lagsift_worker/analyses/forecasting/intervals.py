@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lagsift_core.arrays import Floats
 from lagsift_core.rows import Term
+from lagsift_worker.analyses.forecasting.gaps import Gaps
 from lagsift_worker.analyses.forecasting.local import Library
-from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past
+from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past, lags_of
 from lagsift_worker.analyses.forecasting.weights import blend_weights
 from lagsift_worker.chunks import ChunkMap
 
@@ -18,6 +19,8 @@ _MEMORY = 0.9 ** np.arange(30)
 _RARE = 0.995
 _LEAST_SHARE = 0.02  # Of the constant gauge, so that no interval closes up.
 _FEWEST_ERRORS = 5
+_GAUSSIAN = NormalDist()
+_MEAN_MISS = (2 / np.pi) ** 0.5  # Of a unit Gaussian.
 _TINY = 1e-12
 
 
@@ -32,13 +35,13 @@ class Intervals:
         trial: Past,
         errors: Floats,
         terms: Sequence[Term],
-        autoregression: Floats,
+        gaps: Gaps,
         lesson: Lesson,
     ) -> None:
         """`errors` is the trial's origins by steps: actual less forecast, or NaN."""
         counts = np.count_nonzero(~np.isnan(errors), axis=0)
         errors = errors[:, : max(np.cumprod(counts >= _FEWEST_ERRORS).sum(), 1)]
-        self._autoregression = autoregression
+        self._gaps = gaps
         self._library = Library(trial, terms, lesson) if terms else None
         sizes = np.abs(errors) + _TINY
         sizes = np.minimum(sizes, np.nanquantile(sizes, _RARE, axis=0, method="lower"))
@@ -60,21 +63,22 @@ class Intervals:
         Past the last step whose errors are known, the bounds move out in proportion to `growth`.
         """
         sizes = np.sum(past.mapped(self._gauges, each) * self._weights, axis=1)
-        tails = (1 - np.array(levels) / 100) / 2
-        bounds = np.array([_bounds(scores, tails) for scores in self._scores.T])
+        bounds = np.array([_bounds(scores, _tails(levels)) for scores in self._scores.T])
         steps = np.minimum(np.arange(growth.size), len(bounds) - 1)
-        offsets: Floats = (sizes[:, steps] * growth / growth[steps])[..., None, None] * bounds[
-            steps
-        ]
+        sizes = sizes[:, steps] * growth / growth[steps]
+        offsets: Floats = sizes[..., None, None] * bounds[steps]
         return offsets
 
     def _gauges(self, past: Past) -> Floats:
         """Origins by gauges by steps."""
-        constant, weights = self._autoregression[0], self._autoregression[1:]
-        lags = [past.latest.shifted(-back) for back in range(_MEMORY.size + weights.size)]
+        coefficients, error = self._gaps.fillers[past.latest.column]
+        constant, weights = coefficients[0], coefficients[1:]
+        lags = lags_of(past.latest.column, _MEMORY.size + weights.size)
         values = past.values(lags)
         expected = constant + sliding_window_view(values[:, 1:], weights.size, axis=1) @ weights
         misses = np.abs(values[:, : _MEMORY.size] - expected) + _TINY
+        # A filled value is the autoregression's own, and would pass for a perfect hit.
+        misses[self._gaps.missing(past, lags[: _MEMORY.size])] = _MEAN_MISS * error + _TINY
         gauges = [np.ones((1, self._sizes.shape[1])), (misses @ _MEMORY)[:, None]]
         if library := self._library:
             neighbours = library.neighbours(
@@ -84,10 +88,21 @@ class Intervals:
         return np.stack(np.broadcast_arrays(*gauges), axis=1)
 
 
+def widened(offsets: Floats, levels: list[float], losses: Floats) -> Floats:
+    """For a further Gaussian error, whose RMS sizes are origins by steps."""
+    further = losses[..., None] * [_GAUSSIAN.inv_cdf(tail) for tail in _tails(levels)]
+    wider: Floats = np.hypot(offsets, further[..., None]) * [-1, 1]
+    return wider
+
+
+def _tails(levels: list[float]) -> Floats:
+    return np.array([(1 - level / 100) / 2 for level in levels])
+
+
 def _bounds(scores: Floats, tails: Floats) -> Floats:
     """Levels by (lower, upper). A tail too thin for the sample is stretched as a Gaussian's is."""
     scores = scores[~np.isnan(scores)]
-    quantile, thinnest = NormalDist().inv_cdf, 1 / (max(scores.size, _FEWEST_ERRORS) + 1)
+    quantile, thinnest = _GAUSSIAN.inv_cdf, 1 / (max(scores.size, _FEWEST_ERRORS) + 1)
     stretch = np.maximum([quantile(tail) / quantile(thinnest) for tail in tails], 1)
     lower, upper = np.quantile(scores, [tails, 1 - tails], method="weibull") * stretch
     return np.column_stack([np.minimum(lower, 0), np.maximum(upper, 0)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagsift.schemas.forecast import ForecastSettings
 from lagsift_core.arrays import Bools, Floats, Ints
-from lagsift_core.plans.base import MIN_ROWS, Plan
+from lagsift_core.plans.base import Plan
 from lagsift_core.plans.forecast import (
     SHORT_HISTORY,
     head,
@@ -19,15 +19,18 @@ from lagsift_core.plans.forecast import (
 from lagsift_core.rows import group_range
 from lagsift_core.series import Series
 from lagsift_core.transform import transformed
-from lagsift_worker.analyses.forecasting.columns import filled, impulse_response, tamed
+from lagsift_worker.analyses.forecasting.columns import impulse_response, tamed
 from lagsift_worker.analyses.forecasting.forecaster import Forecaster, iterated
-from lagsift_worker.analyses.forecasting.intervals import Intervals
+from lagsift_worker.analyses.forecasting.gaps import Gaps, preferring
+from lagsift_worker.analyses.forecasting.intervals import Intervals, widened
 from lagsift_worker.analyses.forecasting.linear import Linear
-from lagsift_worker.analyses.forecasting.past import FOLDS, Lesson, Past
+from lagsift_worker.analyses.forecasting.losses import Losses
+from lagsift_worker.analyses.forecasting.past import Lesson, Past, lags_of
 from lagsift_worker.analyses.forecasting.recipe import choose_recipe
 from lagsift_worker.analyses.forecasting.units import Units
 from lagsift_worker.chunks import ChunkMap
 
+_FEWEST_WHOLE_TRIALS = 100
 _DRIFTING = 0.4  # Nearly every random walk has more of its variance between the folds.
 
 
@@ -47,10 +50,11 @@ class Model:
         target, split = settings.target, series.length - (settings.holdout or 0)
         self._units = Units(series.column(target), plan.scales[target], settings.transform)
         self._raw = transformed(series, settings.transform, plan.scales)
-        self.gappy = tamed(self._raw, plan.scales, split)
-        self.wild = np.isnan(self.gappy.values[0]) & ~np.isnan(self._raw.column(target))
-        known = head(self.gappy, split)
+        gappy = tamed(self._raw, plan.scales, split)
+        self.wild = np.isnan(gappy.values[0]) & ~np.isnan(self._raw.column(target))
+        known = head(gappy, split)
         self.recipe = choose_recipe(known, settings, each)
+        self.gaps = Gaps(gappy, self.recipe.long)
         self._searched = library_sizes(settings, len(self.recipe.selected))
         lesson = self._fit_plain(self._lesson(split, each), known)
         trial = self._fit_forecaster(lesson, known)
@@ -61,10 +65,21 @@ class Model:
 
     def paths(self, past: Past, each: ChunkMap) -> Paths:
         settings, units = self._settings, self._units
-        sums = units.sums(self.forecaster.forecasts(past, each))
-        offsets = self._intervals.around(past, settings.levels, self._growth, each)
+
+        def forecast(some: Past) -> Floats:
+            return units.sums(self.forecaster.forecasts(some, each))
+
+        def answers(some: Past) -> tuple[Floats, Floats, Floats]:
+            offsets = self._intervals.around(some, settings.levels, self._growth, each)
+            linear = iterated(self._plain, some, settings.horizon, each)
+            return forecast(some), offsets, units.sums(linear)
+
+        sums, offsets, linear = answers(past)
+        for rows, bridged in self.gaps.bridged_batches(past):
+            sums[rows], offsets[rows], linear[rows] = answers(bridged)
+            losses = self._losses.at(past[rows], sums[rows], forecast)
+            offsets[rows] = widened(offsets[rows], settings.levels, losses)
         bounds = units.restored(sums[:, None, None] + np.moveaxis(offsets, 1, -1), past.origins)
-        linear = units.sums(iterated(self._plain, past, settings.horizon, each))
         return Paths(
             units.restored(sums, past.origins),
             np.moveaxis(bounds, -1, 1),
@@ -74,7 +89,7 @@ class Model:
     def _lesson(self, split: int, each: ChunkMap) -> Lesson:
         settings = self._settings
         rows, reach = learning_rows(head(self._raw, split), settings.target)
-        places, series = np.flatnonzero(reach >= settings.history - 1), filled(self.gappy)
+        places, series = np.flatnonzero(reach >= settings.history - 1), self.gaps.filled()
         random = np.random.default_rng(settings.seed)
 
         def sample(size: int) -> Past:
@@ -92,7 +107,7 @@ class Model:
     def _fit_plain(self, lesson: Lesson, known: Series) -> Lesson:
         """A short autoregression tells whether the series wanders, and fills its gaps."""
         past = lesson.past
-        lags = [past.latest.shifted(-lag) for lag in range(min(SHORT_HISTORY, len(past) // 3))]
+        lags = lags_of(past.latest.column, min(SHORT_HISTORY, len(past) // 3))
         self._plain = Linear(lesson, lags)
         if self.recipe.may_wander(past.latest):
             past = replace(past, band=(np.nanmin(known.values[0]), np.nanmax(known.values[0])))
@@ -100,11 +115,25 @@ class Model:
             if drift > _DRIFTING and not self._plain.favours_levels:
                 past = replace(past, wanders=True)
                 self._plain = Linear(replace(lesson, past=past), lags)
-        self._autoregression = self._plain.coefficients[FOLDS, :, 0]
-        self._past = replace(past, series=filled(self.gappy, self._autoregression))
+        self.gaps.learn(replace(lesson, past=past), self._plain)
+        if np.isnan(known.values[0]).any():
+            # So far each gap held the latest value, which biases the fit to persistence.
+            again = replace(lesson, past=replace(past, series=self.gaps.filled()))
+            self._plain = Linear(again, lags)
+            self.gaps.learn(again, self._plain)
+        for name in sorted({term.column for term in self.recipe.long} - {past.latest.column}):
+            self._learn_input(lesson, name, len(lags))
+        self._past = replace(past, series=self.gaps.filled())
         rows = lesson.analogues
         analogues = self._past.at(rows.origins, rows.starts) if rows else None
         return replace(lesson, past=self._past, analogues=analogues)
+
+    def _learn_input(self, lesson: Lesson, name: str, lags: int) -> None:
+        past, column = lesson.past, lesson.past.series.column(name)
+        past = replace(past, series=replace(past.series, names=(name,), values=column[None]))
+        following = past.at(past.origins + 1, past.starts)
+        lesson = replace(lesson, past=past[preferring(self.gaps.whole(following, [past.latest]))])
+        self.gaps.learn(lesson, Linear(lesson, lags_of(name, lags)))
 
     def _fit_forecaster(self, lesson: Lesson, known: Series) -> Past:
         """Returns the origins on which it was tried."""
@@ -114,9 +143,10 @@ class Model:
             return past.origins + step < group_range(known, past.origins)[1]
 
         def usable(past: Past, step: int) -> Past:
-            terms = replace(past, series=self.gappy).values(self.recipe.selected)
-            whole = ~np.isnan(terms).any(axis=1) & ~self.wild[past.origins + 1]
-            return past[_preferring(whole, roomy(past, step))]
+            """Rows that needed no filling make better fits."""
+            least, past = len(past) / 2, past[roomy(past, step)]
+            whole = self.gaps.whole(past, self.recipe.selected) & ~self.wild[past.origins + 1]
+            return past[preferring(whole, least)]
 
         def reaching(first: int, last: int, searched: int) -> Lesson:
             rows = lesson.analogues
@@ -126,6 +156,8 @@ class Model:
 
         first, later = reaching(1, 1, self._searched[0]), reaching(2, steps, self._searched[1])
         trial = lesson.past[roomy(lesson.past, steps)].thinned(trial_size(steps))
+        self._losses = Losses(self.gaps, self.recipe, trial)
+        trial = self.gaps.bridged(trial)
         self.forecaster = Forecaster(first, later, trial, self.recipe, self._settings.horizon)
         return trial
 
@@ -136,13 +168,11 @@ class Model:
             self.forecaster.trial_forecasts
         )
         errors[self.wild[ahead]] = np.nan
+        # What filled values add is gauged apart, so it must not be counted here too.
+        felt = self.gaps.felt(trial, self.recipe.selected, settings.validated_steps)
+        errors[~preferring(~felt, _FEWEST_WHOLE_TRIALS)] = np.nan
         terms = trial.telling(self.recipe.selected)
-        self._intervals = Intervals(trial, errors, terms, self._autoregression, lesson)
-        response = units.sums(impulse_response(self._autoregression, settings.horizon))
+        self._intervals = Intervals(trial, errors, terms, self.gaps, lesson)
+        autoregression = self.gaps.fillers[settings.target].coefficients
+        response = units.sums(impulse_response(autoregression, settings.horizon))
         self._growth = np.sqrt(np.cumsum(response**2))
-
-
-def _preferring(whole: Bools, allowed: Bools) -> Bools:
-    """Rows that needed no filling make better fits, if there are enough of them."""
-    enough = np.count_nonzero(allowed & whole) >= max(whole.size / 2, MIN_ROWS)
-    return allowed & whole if enough else allowed

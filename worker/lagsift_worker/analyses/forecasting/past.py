@@ -1,7 +1,7 @@
 """What the models may see at each origin, and the rows that they learn from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,11 @@ _LUCKY_ROWS = 40
 _MOST_DOUBT = 0.25
 
 
+def lags_of(column: str, count: int) -> list[Term]:
+    """Its latest terms, from the newest."""
+    return [Term(column, -lag) for lag in range(count)]
+
+
 @dataclass(frozen=True)
 class Past:
     """Some origins, ascending, and what has been forecast from them so far."""
@@ -39,6 +44,8 @@ class Past:
     """Has the target no level to return to? Then the models see only how it changes."""
     band: tuple[float, float] = -np.inf, np.inf
     """The levels that the models know. Beyond them, a series is taken to have moved for good."""
+    slips: Mapping[str, Floats] = field(default_factory=dict)
+    """For some columns, origins by lags: errors that are added to the values."""
 
     @classmethod
     def in_folds(cls, series: Series, origins: Ints, starts: Ints) -> Self:
@@ -55,6 +62,7 @@ class Past:
             starts=self.starts[rows],
             folds=self.folds[rows],
             ahead=self.ahead[rows],
+            slips={name: slips[rows] for name, slips in self.slips.items()},
         )
 
     def at(self, origins: Ints, starts: Ints) -> Self:
@@ -70,9 +78,13 @@ class Past:
         """Origins by terms. Offset 0 is the last step that was forecast, or else the origin."""
         names, steps = self.series.names, self.ahead.shape[1]
         places = np.array([(names.index(name), offset + steps) for name, offset in terms], np.int64)
-        return gather(
-            self.series.values, places.reshape(-1, 2), self.origins, self.starts, self.ahead
-        )
+        places = places.reshape(-1, 2)
+        values = gather(self.series.values, places, self.origins, self.starts, self.ahead)
+        for name, slips in self.slips.items():
+            lags = -places[:, 1]
+            own = (places[:, 0] == names.index(name)) & (lags >= 0) & (lags < slips.shape[1])
+            values[:, own] += slips[:, lags[own]]
+        return values
 
     def level(self) -> Floats:
         """A column: what `shapes` are measured from."""
@@ -81,7 +93,7 @@ class Past:
         if np.isinf(self.band[1]):
             return np.zeros((len(self), 1))
         # The median of the last five, which one spike does not move.
-        lately = np.sort(self.values([self.latest.shifted(-lag) for lag in range(5)]))[:, [2]]
+        lately = np.sort(self.values(lags_of(self.latest.column, 5)))[:, [2]]
         excess: Floats = lately - lately.clip(*self.band)
         return excess
 
@@ -110,6 +122,9 @@ class Past:
             return self
         spots = np.arange(most) + np.arange(most) * (5**0.5 - 1) / 2 % 1
         return self[np.unique((spots * len(self) / most).astype(np.int64))]
+
+    def repeated(self, times: int) -> "Past":
+        return self[np.arange(len(self)).repeat(times)]
 
     def chunks(self) -> list[slice]:
         return [slice(first, first + _CHUNK_ROWS) for first in range(0, len(self), _CHUNK_ROWS)]
