@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import multiprocessing
 
 from lagsift import DelaySelection, Entropy, Forecast, LagSelection, PredictionError
 from lagsift.systems import henon
@@ -14,6 +15,7 @@ from lagsift_worker.kernels.jit import CACHE_DIRECTORY
 
 log = logging.getLogger(__name__)
 
+_COMPILED = CACHE_DIRECTORY / "compiled"
 _SPECS = [
     LagSelection(),
     Forecast(horizon=2),
@@ -25,18 +27,24 @@ _SPECS = [
 
 
 def warm() -> None:
-    compiled = CACHE_DIRECTORY / "compiled"
-    if compiled.exists():
-        _run_tiny_jobs()
-        return
+    if not _COMPILED.exists():
+        _compile()
+    _run_tiny_jobs()
+
+
+def _compile() -> None:
+    """In a child, which takes the compiler's 200 MB with it when it ends."""
     log.warning("Compiling the kernels for this machine. This is done once, in under a minute.")
     try:
         CACHE_DIRECTORY.mkdir(parents=True, exist_ok=True)
         # Workers that start together would write the same cache files; one compiles for all.
         with (CACHE_DIRECTORY / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            _run_tiny_jobs()
-            compiled.touch()
+            child = multiprocessing.get_context("fork").Process(target=_run_tiny_jobs, daemon=True)
+            child.start()
+            child.join()
+            if child.exitcode == 0:
+                _COMPILED.touch()
     except PermissionError as error:
         raise SetupError(f"{error}. Point NUMBA_CACHE_DIR at a writable folder.") from None
 
