@@ -110,7 +110,7 @@ def test_no_bin_overflows_however_wrong_the_estimate_of_the_work():
     """Half of the pairs lie in one shell, and in one bin of its histogram."""
     case = Case({"x": np.repeat([0.0, 1.0], 140_000)}, [Term("x", 0)], 2.0)
     route = case.counter._route(SHELL)
-    shares = pair_counts._shares(route, case.matches, case.counter.columns.matches(1.0))
+    shares = pair_counts._shares(route, case.matches, case.counter.columns.matches(1.0), bits=1)
     visits = [sum(some.total() for pairs in share.values() for some in pairs) for share in shares]
     assert sum(visits) == 140_000**2
     assert max(visits) < 2**30

@@ -73,11 +73,12 @@ def anchored_cost(
     rows, visiting, fixed = runs.windows(1), [], 0.0
     for family, column in anchor_families(terms, with_newer).items():
         bits = len(stencil_of(family))
-        shared = runs.windows(1 + family[-1].shift - family[0].shift) ** 2 / 2
-        visits = shared + len(family) * (rows**2 / 2 - shared)
+        shared = runs.windows(1 + family[-1].shift - family[0].shift)
+        visits = (shared**2 + len(family) * (rows**2 - shared**2)) / 2
         visiting.append(visited[column] * visits * visit_seconds(bits + 1))
         tables = _table_seconds(bits) + sum(_table_seconds(len(own.terms)) for own in family)
-        fixed += tables + rows * (1e-8 + 2.5e-9 * bits)
+        # A step that is not shared is set up twice for each reading.
+        fixed += tables + (shared + 2 * len(family) * (rows - shared)) * (1e-8 + 2.5e-9 * bits)
     return Cost(np.sum(visiting, axis=0), fixed)
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from lagsift_core.arrays import Floats
 
 RARE_MATCHES = 1 / 6
-_ROWS_FOR_RARE_MATCHES = 250_000
-_SHORTEST_BLOCK = 48
-_SMALLEST_PANEL = 288
-_SMALLEST_PANEL_OF_SINGLES = 96
+_ROWS_FOR_RARE_MATCHES = 200_000
+_SHORTEST_BLOCK = 200
+_SMALLEST_PANEL = 600
+_SMALLEST_PANEL_OF_SINGLES = 50
 _STRETCH, _STEADY_SHARE = 32, 0.3
 _STRETCHES = 2000
 
@@ -28,19 +28,18 @@ class Sample(NamedTuple):
 EVERY_PAIR = Sample()
 
 
-def samples(rows: int, slow: bool) -> Iterator[tuple[Sample, Sample]]:
-    """Ever smaller ones, each for rare matches and for common ones.
+def samples(rows: int, singly: bool) -> Iterator[tuple[Sample, Sample]]:
+    """Ever smaller ones, each for rare matches and for common ones, which may be dealt `singly`.
 
     Panels go in powers of two, so that many epsilons share a sample. Long blocks share more visits
     and many blocks mix better, so both grow with the root of a panel's rows.
     """
-    smallest = _SMALLEST_PANEL_OF_SINGLES if slow else _SMALLEST_PANEL
+    smallest = _SMALLEST_PANEL_OF_SINGLES if singly else _SMALLEST_PANEL
     for panels in (2**doublings for doublings in range(1, (rows // smallest).bit_length())):
         block = max(math.isqrt(4 * rows // panels), _SHORTEST_BLOCK)
         # Where matches are rare, further pairs are worth more than further rows.
         kept = max(round(panels * min(_ROWS_FOR_RARE_MATCHES / rows, 1)), 1)
-        # In a slow series, all the pairs of two blocks say much the same.
-        yield Sample(panels, kept, block), Sample(panels, panels, 1 if slow else block)
+        yield Sample(panels, kept, block), Sample(panels, panels, 1 if singly else block)
 
 
 def is_slow(column: Floats) -> bool:

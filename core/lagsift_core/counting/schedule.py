@@ -12,14 +12,14 @@ import numpy as np
 from lagsift_core.arrays import Floats, Ints
 from lagsift_core.counting.cost import Cost, Runs, anchored_cost, dense_costs, match_probability
 from lagsift_core.counting.samples import EVERY_PAIR, RARE_MATCHES, Sample, is_slow, samples
-from lagsift_core.counting.stencils import Terms
+from lagsift_core.counting.stencils import FAST_BITS, Terms
 from lagsift_core.series import Series
 
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 _EXACT_SECONDS = 5.0
-_SAMPLE_SECONDS = 1.2
+_SAMPLE_SECONDS = 1.0
 """For the visits, at the usual number of epsilons."""
-_WORTH_EXACT = 7
+_WORTH_EXACT = 8
 """The finest epsilons may take this many times their share: any sample would raise their errors."""
 _USUAL_EPSILONS = 40
 _SECONDS_FOR_EACH_ROW = 3e-8  # At each epsilon, for its intervals and its standard error.
@@ -67,8 +67,9 @@ def schedule(
     menus = [exact] * len(epsilons)
     quickest = (_quickest(exact, place).visiting[place] for place in range(len(epsilons)))
     if may_sample and rows.size > _ALWAYS_EXACT and sum(quickest) > _EXACT_SECONDS:
-        slow = any(is_slow(series.column(name)) for name in ordered)
-        smaller = (_sample_costs(terms, runs, matching, *two) for two in samples(rows.size, slow))
+        # In a slow series the pairs of two blocks all say much the same; a wide one shares nothing.
+        singly = len(terms) >= FAST_BITS or any(is_slow(series.column(name)) for name in ordered)
+        smaller = (_sample_costs(terms, runs, matching, *two) for two in samples(rows.size, singly))
         menus = _within_budget([exact, *smaller], len(epsilons))
     return _chained(epsilons, menus, _SECONDS_FOR_EACH_ROW * rows.size)
 
@@ -97,6 +98,8 @@ def _sample_costs(
             np.append(runs.counts, runs.counts @ (runs.lengths // block)),
         )
         for path, (visiting, fixed) in _costs(terms, blocks, matching).items():
+            if block == 1 and path.name != "dense":
+                continue
             visiting = np.where(unfit, np.inf, visiting * kept / panels**2)
             menu[path._replace(sample=sample)] = Cost(visiting, fixed * kept / panels)
     return menu

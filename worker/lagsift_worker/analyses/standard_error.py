@@ -15,7 +15,7 @@ _BLOCKS = 32
 _HEAD_ROWS = _SCATTERED_ROWS = 1000  # Of a long block.
 _BEYOND_LUCK = 3 * math.sqrt(2 / (_BLOCKS - 1))
 _MATCHES_FOR_EACH_ROW = 8
-_FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 200_000
+_FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 100_000
 _MOST_VISITS_FOR_EACH_ROW = 1500
 
 
@@ -32,7 +32,7 @@ class StandardError:
         rows, count = counter.rows, min(_BLOCKS, counter.rows.size)
         self._shuffled = random.choice(rows, min(rows.size, _MOST_PARTNERS), replace=False)
         chosen = np.split(rows, np.arange(1, count) * rows.size // count)
-        head = _HEAD_ROWS + min(20 * counter.columns.theiler, 9 * _HEAD_ROWS)
+        head = _HEAD_ROWS + min(20 * counter.columns.theiler, 2 * _HEAD_ROWS)
         if rows.size // count > head + _SCATTERED_ROWS:
             scattered = [
                 random.choice(own[head:], _SCATTERED_ROWS, replace=False) for own in chosen

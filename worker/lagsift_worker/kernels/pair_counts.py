@@ -78,7 +78,7 @@ class PairCounter:
             route = self.routes[path]
             matches = route.columns.matches(epsilon)
             finer = before.matches if before else matches
-            shares = _shares(route, matches, finer)
+            shares = _shares(route, matches, finer, len(self.terms))
             found = each(partial(self._count_share, matches, finer), shares)
             counts = sum(found, next(found) + (before.pairs if before else 0))
             counts[0] = route.total_pairs
@@ -99,11 +99,12 @@ class PairCounter:
         return counts.ravel()
 
 
-def _shares(route: Route, matches: Matches, finer: Matches) -> list[_Share]:
+def _shares(route: Route, matches: Matches, finer: Matches, bits: int) -> list[_Share]:
     """Cut by the real visits, not by an estimate: that also keeps a bin within its 32 bits."""
     pairs = {sweep: sweep.pairs(matches, finer) for sweep in route.sweeps}
     seconds = sum(some.total() * sweep.visit_seconds for sweep in pairs for some in pairs[sweep])
-    count = max(chunk_count(seconds), route.row_count // _ROWS_IN_A_CHUNK)
+    # Each share has histograms of its own, and wide ones are worth more rows.
+    count = max(chunk_count(seconds), route.row_count // max(_ROWS_IN_A_CHUNK, 2**bits // 8))
     cut = {sweep: [some.shares(count) for some in pairs[sweep]] for sweep in pairs}
     return [
         {sweep: [shares[number] for shares in cut[sweep]] for sweep in cut}
