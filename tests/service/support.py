@@ -7,7 +7,7 @@ from lagsift.systems import autoregressive
 
 SMALL = autoregressive(400, {0: 0.4, -2: 0.4})
 ENDLESS = np.random.default_rng(0).standard_normal(300_000)
-"""Counting all its pairs takes minutes."""
+"""Counting all its pairs takes most of a minute."""
 ALL_PAIRS = OptimalEmbedding(pairs="all")
 WAIT = {"Prefer": "wait=60"}
 

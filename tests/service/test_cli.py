@@ -124,7 +124,7 @@ def is_gone(process):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["clean stop", "kill -9"])
 def test_serve_takes_its_processes_along_and_resumes_from_its_data(tmp_path, ending):
-    long = ENDLESS[:50_000]
+    long = ENDLESS[:64_000]
     with serving(tmp_path) as (server, client):
         series = client.upload(SMALL)
         done = client.submit(series, MarkovOrder())

@@ -23,7 +23,7 @@ from tests.service.support import (
 from tests.support import analyse
 
 LEASE = 2
-LONG = ENDLESS[:45_000]
+LONG = ENDLESS[:64_000]
 
 
 @cache
@@ -155,9 +155,9 @@ def test_a_worker_that_is_asked_to_stop_hands_its_share_back(stack, client, http
     ("spec", "length"),
     [
         (MarkovOrder(pairs="all"), 60_000),
-        (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 50_000),
+        (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 90_000),
         (PredictionError(pairs="all"), 11_000),
-        (DelaySelection(pairs="all", dimensions=[3, 8]), 50_000),
+        (DelaySelection(pairs="all", dimensions=[3, 5]), 50_000),
     ],
     ids=lambda value: getattr(value, "kind", value),
 )

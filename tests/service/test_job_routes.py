@@ -121,7 +121,7 @@ def test_other_jobs_do_not_wait_for_the_end_of_a_long_one(client):
     until(lambda: long.refresh().status == "running")
     try:
         client.optimal_embedding(SMALL)
-        client.optimal_embedding(ENDLESS[:40_000])
+        client.optimal_embedding(ENDLESS[:50_000])
         assert not long.refresh().ended
     finally:
         long.delete()
