@@ -16,7 +16,7 @@ X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
 @pytest.fixture
 def small_budget(monkeypatch):
     monkeypatch.setattr(schedule, "_EXACT_SECONDS", 0)
-    monkeypatch.setattr(schedule, "_SAMPLE_SECONDS", 0.025)
+    monkeypatch.setattr(schedule, "_SAMPLE_SECONDS", 0.02)
     monkeypatch.setattr(schedule, "_ALWAYS_EXACT", 1000)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy
-from lagsift.systems import autoregressive, henon
+from lagsift.systems import autoregressive, henon, lorenz
 from lagsift_worker.kernels.partner_counts import partner_counts
 from tests.counting.cases import random_case
 from tests.naive import entropy as naive
@@ -75,3 +75,11 @@ def test_it_follows_the_spread_between_long_series_of_slow_volatility():
         rows += analyse(spec, sizes * rng.standard_normal(sizes.size)).rows
     spread = np.std([row.conditional_entropy for row in rows], ddof=1)
     assert np.mean([row.standard_error for row in rows]) == pytest.approx(spread, rel=0.35)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_smooth_series_it_does_not_collapse_between_neighbouring_epsilons(seed):
+    epsilons = np.geomspace(1.5, 8, 16).tolist()
+    spec = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=epsilons, seed=seed)
+    errors = np.array([row.standard_error for row in analyse(spec, lorenz(40_000)).rows])
+    assert np.abs(np.diff(np.log(errors))).max() < np.log(3)

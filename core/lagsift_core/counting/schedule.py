@@ -18,8 +18,9 @@ from lagsift_core.series import Series
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 _EXACT_SECONDS = 5.0
 _SAMPLE_SECONDS = 1.0
-"""For the visits, at the usual number of epsilons."""
-_WORTH_EXACT = 8
+"""For the visits, at the usual number of epsilons. Fewer rows leave up to as much again."""
+_MANY_ROWS = 1_000_000
+_WORTH_EXACT = 4.5
 """The finest epsilons may take this many times their share: any sample would raise their errors."""
 _USUAL_EPSILONS = 40
 _SECONDS_FOR_EACH_ROW = 3e-8  # At each epsilon, for its intervals and its standard error.
@@ -70,7 +71,8 @@ def schedule(
         # In a slow series the pairs of two blocks all say much the same; a wide one shares nothing.
         singly = len(terms) >= FAST_BITS or any(is_slow(series.column(name)) for name in ordered)
         smaller = (_sample_costs(terms, runs, matching, *two) for two in samples(rows.size, singly))
-        menus = _within_budget([exact, *smaller], len(epsilons))
+        budget = _SAMPLE_SECONDS * max(2 - rows.size / _MANY_ROWS, 1)
+        menus = _within_budget([exact, *smaller], len(epsilons), budget)
     return _chained(epsilons, menus, _SECONDS_FOR_EACH_ROW * rows.size)
 
 
@@ -105,9 +107,9 @@ def _sample_costs(
     return menu
 
 
-def _within_budget(menus: list[Menu], count: int) -> list[Menu]:
+def _within_budget(menus: list[Menu], count: int, seconds: float) -> list[Menu]:
     """For each epsilon, the largest sample that fits. None is larger than a finer epsilon's."""
-    share, chosen = _SAMPLE_SECONDS / min(count, _USUAL_EPSILONS), []
+    share, chosen = seconds / min(count, _USUAL_EPSILONS), []
     caps, size = [_WORTH_EXACT * share, *[share] * (len(menus) - 2), math.inf], 0
     for place in range(count):
         while _quickest(menus[size], place).visiting[place] > caps[size]:

@@ -13,7 +13,8 @@ from lagsift_worker.kernels.partner_counts import partner_counts
 
 _BLOCKS = 32
 _HEAD_ROWS = _SCATTERED_ROWS = 1000  # Of a long block.
-_BEYOND_LUCK = 3 * math.sqrt(2 / (_BLOCKS - 1))
+_LUCK = math.sqrt(2 / (_BLOCKS - 1))
+"""The relative error of a variance that is read from the blocks."""
 _MATCHES_FOR_EACH_ROW = 8
 _FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 100_000
 _MOST_VISITS_FOR_EACH_ROW = 1500
@@ -59,7 +60,9 @@ class StandardError:
         )
         blocks = self._block[rows].astype(np.int64)
         in_head = blocks < _BLOCKS
-        quick = _quick_variance(blocks[in_head], found[:, in_head])
+        quick = _quick_variance(
+            blocks[in_head], found[:, in_head], partners.size / counter.rows.size
+        )
         slow = _slow_variance(blocks[~in_head], found[:, ~in_head])
         from_rows = max(quick * np.count_nonzero(in_head) / count.row_count, slow)
         return math.sqrt(4 * from_rows + 1 / pairs - 1 / given_pairs)
@@ -72,12 +75,14 @@ def _influence(blocks: Ints, found: Ints) -> tuple[Floats, float]:
     return influence, count / (count - 1) * float(sums @ sums)
 
 
-def _quick_variance(blocks: Ints, found: Ints) -> float:
+def _quick_variance(blocks: Ints, found: Ints, partners_met: float) -> float:
     """For a series only as long as these rows."""
     if not found[1].any():
         return 0.0
     noise = 1 / found[1].sum() - 1 / found[0].sum()
-    return float(max(_influence(blocks, found)[1] - noise, 0))
+    # What is lost in the noise of the sample of partners is not thereby 0.
+    unresolved = _LUCK * noise * (1 - partners_met)
+    return float(max(_influence(blocks, found)[1] - noise, unresolved))
 
 
 def _slow_variance(blocks: Ints, found: Ints) -> float:
@@ -86,4 +91,4 @@ def _slow_variance(blocks: Ints, found: Ints) -> float:
         return 0.0
     influence, between = _influence(blocks, found)
     luck = float(influence @ influence)
-    return between - luck if between > (1 + _BEYOND_LUCK) * luck else 0.0
+    return between - luck if between > (1 + 3 * _LUCK) * luck else 0.0
