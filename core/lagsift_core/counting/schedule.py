@@ -25,7 +25,7 @@ _WORTH_EXACT = 4.5
 _USUAL_EPSILONS = 40
 _SECONDS_FOR_EACH_ROW = 3e-8  # At each epsilon, for its intervals and its standard error.
 _RESTART_SHARE = 0.1
-_CHAIN_SECONDS = 1.0
+_CHAIN_SECONDS = 0.4
 
 
 class Path(NamedTuple):
@@ -137,7 +137,7 @@ def _chained(epsilons: Sequence[float], menus: list[Menu], overhead: float) -> l
         shell = steps.get(Path("shell", sample=chain[-1].path.sample)) if chain else None
         spent = sum(step.seconds for step in chain)
         # No one chain of a long job may hold up the rest.
-        short = spent < _CHAIN_SECONDS + 2 * fresh.seconds
+        short = spent < _CHAIN_SECONDS + fresh.seconds
         if shell and short and fresh.seconds - shell.seconds > _RESTART_SHARE * spent:
             chains[-1] += (shell,)
         else:
