@@ -66,6 +66,15 @@ def test_the_backtest_draws_no_forecast_across_a_gap():
     assert [set(np.diff(line.get_xdata())) for line in forecasts] == [{1}, {1}]
 
 
+def test_the_backtest_draws_sampled_origins_one_by_one():
+    result = analyse(Forecast(horizon=200, holdout=1000), X)
+    held_out = {row.index: row.value for row in result.predictions if row.step == 1}
+    _observed, *forecasts = result.plot().axes[1].lines
+    assert [line.get_xydata().tolist() for line in forecasts] == [
+        [[index, value]] for index, value in [*held_out.items()][-24:]
+    ]
+
+
 def test_recent_values_keep_to_the_group_and_show_its_gaps():
     values = np.where(np.arange(X.size) == X.size - 3, np.nan, X)
     recent = analyse(Forecast(), values, groups=[X.size - 5, 5]).recent

@@ -16,7 +16,10 @@ from lagsift.plots.panel import BLUE, GREY, MOST_DOTS, STYLES, Panel, column, na
 from lagsift.schemas.forecast import ForecastResult, ForecastRow, Observation, Prediction
 
 _HELD_OUT_SHOWN = 120
+_SCATTERED_SHOWN = 24
 _LEVELS_NAMED = 4
+# Hollow and larger, so that equal errors do not hide each other.
+_BEHIND: dict[str, Any] = {"markerfacecolor": "none", "markersize": 7, "zorder": 1.9}
 
 
 def panels(result: ForecastResult) -> Iterator[Panel]:
@@ -58,11 +61,13 @@ def _fan(result: ForecastResult, axes: Axes) -> None:
 
 def _held_out(result: ForecastResult, step: int, axes: Axes) -> None:
     rows = [row for row in result.predictions if row.step == step][-_HELD_OUT_SHOWN:]
+    # Nothing was forecast across a gap, from one group to the next, or between sampled origins.
+    breaks = np.flatnonzero(np.diff(column(rows, "index")) > 1) + 1
+    if len(breaks) > len(rows) // 4:
+        rows = rows[-_SCATTERED_SHOWN:]
+        breaks = np.arange(1, len(rows))
     places = _time_axis(axes, rows)
     axes.plot(places, column(rows, "actual"), ".", c="black", ms=3.5, zorder=3, label="observed")
-    # Nothing was forecast across a gap, or from one group to the next.
-    strides = np.diff(places)
-    breaks = np.flatnonzero(strides >= 2 * np.median(strides if strides.size else 1)) + 1
     for first, end in pairwise([0, *breaks, len(rows)]):
         _forecasts(axes, places[first:end], rows[first:end], [], dotted=end - first < 3)
     axes.set_ylabel(name(result.settings.target, most=28))
@@ -85,7 +90,8 @@ def _forecasts(
         shade = 1 - (1 - np.array(to_rgba(BLUE))) * (0.55 - 0.4 * (place + 1) / len(levels))
         named = len(levels) <= _LEVELS_NAMED or place in (0, len(levels) - 1)
         label = f"{intervals[0].level:g}% interval" if named else None
-        axes.fill_between(places, lower, upper, color=shade, label=label, zorder=1)
+        edge = 4 if len(places) == 1 else 1  # The band of a lone forecast has no other width.
+        axes.fill_between(places, lower, upper, color=shade, lw=edge, label=label, zorder=1)
 
 
 def _time_axis(axes: Axes, rows: Sequence[Observation | ForecastRow | Prediction]) -> list[Any]:
@@ -119,7 +125,7 @@ def _errors(result: ForecastResult, axes: Axes) -> None:
             ls=line,
             markevery=every,
             label=label,
-            **style,
+            **(style if field == "rmse" else style | _BEHIND),
         )
     axes.set_ylabel(f"RMS error of {name(result.settings.target)}")
     axes.set_ylim(0, 1.08 * max(getattr(row, field) for row in rows for field in models) or 1)
