@@ -44,13 +44,14 @@ def analyze(arguments: Namespace) -> int:
             series = client.upload(body, **options.model_dump())
         try:
             with _in_flags(_of_specs):
-                results = _run(client, series, specs, quietly=arguments.json)
+                results = _run(client, series, specs, arguments)
         finally:
             with suppress(LagsiftError):
                 client.delete_series(series)
     if arguments.json:
         answer = {"series": series} | {result.kind: result for result in results}
-        print(json.dumps({k: v.model_dump(mode="json") for k, v in answer.items()}, indent=2))
+        fields = {name: part.model_dump(mode="json") for name, part in answer.items()}
+        _print(json.dumps(fields, indent=2), arguments)
     if arguments.report:
         from lagsift.show.page import report
 
@@ -61,19 +62,29 @@ def analyze(arguments: Namespace) -> int:
 
 
 def _run(
-    client: Client, series: SeriesInfo, specs: list[BaseSpec], quietly: bool
+    client: Client, series: SeriesInfo, specs: list[BaseSpec], arguments: Namespace
 ) -> list[BaseResult]:
     """Each answer is printed as soon as it is known."""
     results, seen = [], list(series.notes)
-    if not quietly:
-        print(_of_reading(series_text(series)), flush=True)
+    if not arguments.json:
+        _print(_of_reading(series_text(series)), arguments)
     for spec in specs:
         result = client.run(series, spec, timeout=math.inf, progress=sys.stderr.isatty())
-        if not quietly:
-            print(f"\n{_of_specs(result_text(result, seen))}", flush=True)
+        if not arguments.json:
+            _print(f"\n{_of_specs(result_text(result, seen))}", arguments)
         results.append(result)
         seen += result.notes
     return results
+
+
+def _print(text: str, arguments: Namespace) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Print no more, but do not lose the report.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not arguments.report:
+            raise
 
 
 @contextmanager

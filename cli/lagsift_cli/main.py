@@ -32,8 +32,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (lagsift.Refused, SetupError) as error:
         return _fail(str(error), status=2)
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Keep the exit from flushing into the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (lagsift.LagsiftError, OSError) as error:
         return _fail(str(error))

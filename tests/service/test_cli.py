@@ -59,6 +59,18 @@ def test_a_report_cannot_replace_the_data_or_be_lost(run, table, tmp_path, name)
     assert (tmp_path / "plant.csv").read_bytes() == before
 
 
+@pytest.mark.parametrize("more", [[], ["--json"]])
+def test_a_reader_that_leaves_early_does_not_cost_the_report(stack, table, tmp_path, more):
+    command = [*LAGSIFT, "analyze", table, "--target=flow", "--report=r.html", *more]
+    env = os.environ | {"LAGSIFT_URL": stack.url, "PYTHONUNBUFFERED": ""}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=env, cwd=tmp_path, text=True, **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read().strip() == "The report is in r.html."
+    assert process.returncode == 0
+    assert "is about" in (tmp_path / "r.html").read_text()
+
+
 def test_json_holds_the_series_and_each_result(run, table):
     _, out, _ = run(
         table, "--target=flow", "--inputs=noise", "--history=3", "--epsilons=0.5,1", "--json"
