@@ -12,8 +12,10 @@ import httpx2
 import pytest
 import redis
 
-from lagsift import Client
+from lagsift import Client, OptimalEmbedding
+from lagsift.systems import autoregressive
 from tests.service.conftest import started
+from tests.support import analyse
 
 FORMATS = sorted((Path(__file__).parent / "formats").glob("*.json"))
 
@@ -37,3 +39,17 @@ def test_records_open_whole_and_an_unfinished_job_finishes(path):
             )
     assert [row.pairs for row in queued.rows] == [row.pairs for row in finished.rows]
     assert again.rows == queued.rows
+
+
+def test_a_job_that_another_release_half_did_still_gets_the_right_result():
+    values, spec = autoregressive(60_000, {0: 0.4, -2: 0.4}), OptimalEmbedding(pairs="all")
+    with (
+        started(workers=2, threads=1) as stack,
+        redis.Redis.from_url(stack.redis_url) as store,
+        Client(stack.url) as client,
+    ):
+        job = client.submit(values, spec)
+        # As 0.1.0 left a share: one epsilon to a part, where there is now a chain of them.
+        store.hset(f"lagsift:findings:local:{job.id}", "old", '{"0": [{"epsilon": 0.1}, []]}')
+        assert job.result().rows == analyse(spec, values).rows
+        assert not store.exists(f"lagsift:findings:local:{job.id}")

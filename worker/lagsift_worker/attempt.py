@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 from redis import RedisError
 
+from lagsift import __version__
 from lagsift.schemas.analysis import BaseResult
 from lagsift.schemas.jobs import JobError
 from lagsift_core.errors import Refusal
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _TICK = 0.5
+_RELEASE = f"{__version__} ".encode()
+"""Marks findings, since another release may cut a job into other parts."""
 _WORTH_SHARING = 0.003
 """Below this much work, threads lose more in taking turns at Python than they gain."""
 
@@ -105,14 +108,16 @@ class Attempt:
         """Hand the findings in or, if they are the last, add all the others to them."""
         codec = _codec(analysis.finding_type)
         progress = self._crew.progress - self._deposited
-        others = self._insist(
-            partial(self._store.deposit, self._lease, progress, codec.dump_json(findings))
-        )
+        own = _RELEASE + codec.dump_json(findings)
+        others = self._insist(partial(self._store.deposit, self._lease, progress, own))
         if others is None:
             self._deposited += progress
             return False
-        for stored in others:
-            findings |= codec.validate_json(stored)
+        if all(stored.startswith(_RELEASE) for stored in others):
+            for stored in others:
+                findings |= codec.validate_json(stored.removeprefix(_RELEASE))
+        else:
+            findings |= self._watch(partial(self._crew.run_shares, analysis, [0], 1))
         return True
 
     def _watch(self, work: Callable[[], T]) -> T:
