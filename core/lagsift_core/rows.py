@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lagsift.schemas.base import Embedding, embedding_of
 from lagsift_core.arrays import Bools, Ints
@@ -58,6 +59,11 @@ def too_close(series: Series, rows: Ints, theiler: int) -> tuple[Ints, Ints]:
     """For each row, the half-open range of steps that it is not compared with, itself included."""
     first, end = group_range(series, rows)
     return np.maximum(rows - theiler, first), np.minimum(rows + theiler + 1, end)
+
+
+def close_ranges(series: Series, theiler: int) -> NDArray[np.int32]:
+    """`too_close` for every step, as steps by (first, end), in the type that the kernels take."""
+    return np.stack(too_close(series, np.arange(series.length), theiler), axis=1, dtype=np.int32)
 
 
 def count_pairs(series: Series, rows: Ints, theiler: int) -> int:

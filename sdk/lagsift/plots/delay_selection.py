@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from lagsift.plots.panel import (
     ERRORS,
     GREY,
-    MOST_DOTS,
     STYLES,
     Panel,
     column,
+    dot_spacing,
     graded,
     whole_numbers,
 )
@@ -49,7 +49,7 @@ def _curves(
         rows = [row for row in result.rows if row.dimension == best.dimension]
         values = column(rows, f"{criterion}_information")
         errors = ERRORS * column(rows, f"{criterion}_error")
-        axes.plot(delays, values, markevery=len(delays) // MOST_DOTS + 1, **style)
+        axes.plot(delays, values, markevery=dot_spacing(len(delays)), **style)
         axes.fill_between(
             delays, values - errors, values + errors, color=style["color"], alpha=0.2, linewidth=0
         )

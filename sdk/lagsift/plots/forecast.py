@@ -12,7 +12,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from lagsift.plots.panel import BLUE, GREY, MOST_DOTS, STYLES, Panel, column, name, whole_numbers
+from lagsift.plots.panel import (
+    BLUE,
+    GREY,
+    MOST_DOTS,
+    STYLES,
+    Panel,
+    column,
+    dot_spacing,
+    name,
+    whole_numbers,
+)
 from lagsift.schemas.forecast import ForecastResult, ForecastRow, Observation, Prediction
 
 _HELD_OUT_SHOWN = 120
@@ -118,12 +128,11 @@ def _errors(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
     models = {"rmse": "lagsift", "linear_rmse": "linear", "persistence_rmse": "latest value"}
     for (field, label), style, line in zip(models.items(), STYLES, ["-", "--", ":"], strict=False):
-        every = len(rows) // MOST_DOTS + 1
         axes.plot(
             column(rows, "step"),
             column(rows, field),
             ls=line,
-            markevery=every,
+            markevery=dot_spacing(len(rows)),
             label=label,
             **(style if field == "rmse" else style | _BEHIND),
         )
@@ -135,7 +144,7 @@ def _coverage(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
     levels = [*zip(*(row.coverage for row in rows), strict=True)][-_LEVELS_NAMED:]
     for coverage, style in zip(reversed(levels), STYLES, strict=False):
-        level, every = coverage[0].level, len(rows) // MOST_DOTS + 1
+        level, every = coverage[0].level, dot_spacing(len(rows))
         label = f"{level:g}% interval"
         axes.plot(
             column(rows, "step"), column(coverage, "covered"), markevery=every, label=label, **style

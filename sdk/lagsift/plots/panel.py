@@ -63,6 +63,10 @@ def column(rows: Iterable[Any], field: str) -> NDArray[np.float64]:
     return np.array([getattr(row, field) for row in rows], dtype=np.float64)
 
 
+def dot_spacing(points: int) -> int:
+    return points // MOST_DOTS + 1
+
+
 def name(text: str, most: int = 16) -> str:
     """A column's name as a label: short, and never read as mathematics or as a hidden label."""
     text = printable(text if len(text) <= most else f"{text[: most - 5]}…{text[-4:]}")

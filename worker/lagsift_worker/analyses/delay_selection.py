@@ -16,7 +16,7 @@ from lagsift.schemas.delay_selection import (
 from lagsift_core.autocorrelation import first_lag_under
 from lagsift_core.plans.base import Plan
 from lagsift_core.plans.delay_selection import DelayVectors, query_seconds
-from lagsift_core.rows import too_close
+from lagsift_core.rows import close_ranges
 from lagsift_core.series import Series
 from lagsift_worker.analyses.base import Analysis
 from lagsift_worker.analyses.delay_curves import Curve, Estimate
@@ -49,8 +49,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
         self._values, self._scale = series.column(settings.target), plan.scales[settings.target]
         self._column = sort_column(on_grid([self._values], [self._scale.spread], settings.seed)[0])
         self._vectors = DelayVectors(series, settings.target, settings.lead, settings.seed)
-        close = too_close(series, np.arange(series.length), settings.theiler)
-        self._close = np.stack(close, axis=1, dtype=np.int32)
+        self._close = close_ranges(series, settings.theiler)
         # Short enough for the longest delay, which has the fewest rows, to fill every block.
         self._block_steps = {
             dimension: math.ceil(self._vectors.count(dimension, settings.delays[-1]) / BLOCKS)

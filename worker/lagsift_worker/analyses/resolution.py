@@ -1,6 +1,5 @@
 """What the pair-counting analyses share: one part for each chain of epsilons."""
 
-import itertools
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
@@ -65,9 +64,9 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[FindingT]]):
         return [self.read(count, each) for count in self.counter.counts(part, each)]
 
     def merge(self, findings: list[list[FindingT]]) -> BaseResult:
-        steps, read = (
-            itertools.chain.from_iterable(self._chains),
-            itertools.chain.from_iterable(findings),
-        )
-        by_epsilon = {step.epsilon: finding for step, finding in zip(steps, read, strict=True)}
+        by_epsilon = {
+            step.epsilon: finding
+            for chain, read in zip(self._chains, findings, strict=True)
+            for step, finding in zip(chain, read, strict=True)
+        }
         return self.result([by_epsilon[epsilon] for epsilon in self.settings.epsilons])

@@ -8,7 +8,7 @@ import numpy as np
 
 from lagsift_core.arrays import Floats, Ints
 from lagsift_core.counting.stencils import FAST_BITS
-from lagsift_core.rows import Term, newest_first, too_close
+from lagsift_core.rows import Term, close_ranges, newest_first
 from lagsift_core.series import Series
 from lagsift_worker.kernels.matches import Matches, match_intervals
 from lagsift_worker.kernels.patterns import Stencil
@@ -52,10 +52,7 @@ class RankedColumns:
 
     def _set_window(self, theiler: int) -> None:
         self.theiler = theiler
-        self.close = np.stack(
-            too_close(self.series, np.arange(self.length), theiler), axis=1, dtype=np.int32
-        )
-        """For each step, the range of those that are too close to it."""
+        self.close = close_ranges(self.series, theiler)
 
     def cell(self, term: Term) -> int:
         return self._place[term.column] * self.length + term.offset
