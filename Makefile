@@ -4,12 +4,12 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
 BIN := .venv/bin
 
-.PHONY: demo install dev browser lint test peers bench openapi
+.PHONY: demo install dev browser lint test peers bench generate
 
 demo: install
 	@$(BIN)/python examples/series.py > demo.csv
-	$(BIN)/lagsift analyze demo.csv --target load --inputs temperature --horizon 12 --holdout 200 \
-		--report demo.html
+	$(BIN)/python examples/through_service.py analyze demo.csv --target load --inputs temperature \
+		--horizon 12 --holdout 200 --report demo.html
 
 install: $(UV)
 	@echo "Installing lagsift into .venv" >&2
@@ -31,7 +31,7 @@ lint: dev
 	$(BIN)/lint-imports
 
 test: lint browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 peers: $(UV)
 	$(SYNC) --all-extras --group bench
@@ -39,7 +39,9 @@ peers: $(UV)
 bench: peers
 	$(BIN)/python -m benchmarks
 
-openapi: dev
+# The contract and the stubs, after any change to a spec or a result.
+generate: dev
+	$(BIN)/python library/stubs.py
 	$(BIN)/python -m lagsift_service.app > openapi/openapi.json
 
 $(UV):

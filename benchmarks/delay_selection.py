@@ -15,7 +15,7 @@ from scipy.special import digamma
 
 from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import systems
-from lagsift.schemas.delay_selection import DelaySelection
+from lagsift.analyses.delay_selection.schema import DelaySelection
 
 DIMENSIONS = [2, 5, 10, 20]
 # Out of order, so that the first few stand for the whole range.

@@ -15,7 +15,7 @@ from benchmarks.forecast_peers import edm, rmse, tune_edm
 from benchmarks.forecast_series import noisy
 from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import systems
-from lagsift.schemas.forecast import Forecast
+from lagsift.analyses.forecast.schema import Forecast
 
 LENGTH, SPLIT = 10_000, 8000
 DIMENSION, THETA, PLANE_NEIGHBORS = 6, 8, 64

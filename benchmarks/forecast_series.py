@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from lagsift import systems
-from lagsift.schemas.forecast import Forecast
-from lagsift.schemas.series import ReadOptions
-from lagsift_core.plans.forecast import plan_forecast
-from lagsift_core.series import Series
-from lagsift_service.reading import read_series
-from lagsift_worker.analyses.crew import Crew
-from lagsift_worker.analyses.forecast import ForecastAnalysis
+from lagsift.analyses.executor import Executor
+from lagsift.analyses.forecast.plan import plan_forecast
+from lagsift.analyses.forecast.run import ForecastAnalysis
+from lagsift.analyses.forecast.schema import Forecast
+from lagsift.reading.read import read_series
+from lagsift.series.schema import ReadOptions
+from lagsift.series.series import Series
 
 DATA = Path(__file__).parents[2] / "shared/data"
 GENERATED = ("henon", "mackey_glass", "lorenz")
@@ -24,7 +24,9 @@ SEASONS |= dict.fromkeys(["load_daily", "residual_load", "pumped_storage"], 7)
 def forecast(values, **spec):
     """In this process: the service gives the same result."""
     series = Series.of({"x": values})
-    return Crew(threads=2).run(ForecastAnalysis(plan_forecast(Forecast(**spec), series), series))
+    return Executor(threads=2).run(
+        ForecastAnalysis(plan_forecast(Forecast(**spec), series), series)
+    )
 
 
 def recorded_errors():

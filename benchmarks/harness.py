@@ -14,8 +14,8 @@ import psutil
 
 from lagsift import Client
 from lagsift_cli.stack import Stack, running_stack
-from lagsift_core.settings import Settings
 from lagsift_service.listener import listen
+from lagsift_store.settings import Settings
 
 
 @contextmanager

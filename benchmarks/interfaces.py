@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.harness import PeakMemory, children, median_seconds, print_row, servers
 from lagsift import Client
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
+from lagsift.reading.encode import encode
 from lagsift.systems import autoregressive, lorenz
-from lagsift.upload import encode
 
 AR = {0: 0.3, -1: 0.2, -5: 0.3}
 ANALYZE = [sys.executable, "-m", "lagsift_cli", "analyze"]

@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks import lag_selection_systems as known
 from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import LagSelection
-from lagsift.schemas.base import embedding_of
+from lagsift.base.schema import embedding_of
+from lagsift.series.rows import Term
 from lagsift.systems import autoregressive, generalized_henon
-from lagsift_core.rows import Term
 
 HISTORY = 10
 THRESHOLDS = [0.01, 0.02, 0.05]

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from benchmarks.harness import PeakMemory, children, median_seconds, print_row, servers
 from benchmarks.interfaces import fields_of
 from lagsift import Client
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
 from lagsift.systems import lorenz
 
 LENGTHS = [50_000, 1_000_000, 10_000_000]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.harness import median_seconds, print_row, stack
-from lagsift.schemas.prediction_error import PredictionErrorResult
+from lagsift.analyses.prediction_error.schema import PredictionErrorResult
 from lagsift.systems import autoregressive, generalized_henon
 
 _OLDEST = 20

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import median_seconds, print_row
-from lagsift.schemas.series import InlineSeries, ReadOptions
-from lagsift.upload import encode
-from lagsift_service.reading import inline_series, read_series
+from lagsift.reading.encode import encode
+from lagsift.reading.read import inline_series, read_series
+from lagsift.series.schema import InlineSeries, ReadOptions
 
 ROWS = 1_000_000
 GERMAN = {"sep": ";", "decimal": ","}

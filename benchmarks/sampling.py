@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.harness import print_row, stack
 from lagsift import Client
-from lagsift.schemas.series import SeriesInfo
+from lagsift.series.schema import SeriesInfo
 from lagsift.systems import autoregressive, generalized_henon, lorenz
 
 LENGTH = 200_000

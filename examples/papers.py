@@ -16,7 +16,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from lagsift import Client, systems
-from lagsift.schemas.analysis import BaseResult
+from lagsift.analyses.schema import BaseResult
 
 Figures = Iterator[tuple[str, Figure]]
 

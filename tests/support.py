@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from lagsift_core.plans.kinds import make_plan
-from lagsift_core.series import Series
-from lagsift_worker.analyses.crew import Crew
-from lagsift_worker.analyses.kinds import analysis_for
+import lagsift
+from lagsift.analyses.planning import make_plan
+from lagsift.series.series import Series
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,8 +22,7 @@ def plan(spec, data, groups=()):
 
 
 def analyse(spec, data, groups=(), threads=2):
-    series = as_series(data, groups)
-    return Crew(threads).run(analysis_for(spec.kind, make_plan(spec, series), series))
+    return lagsift.run(as_series(data, groups), spec, threads=threads)
 
 
 def shared_file(name):

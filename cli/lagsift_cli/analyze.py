@@ -6,7 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,14 +14,14 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from lagsift import Client, LagsiftError, Refused
-from lagsift.schemas.analysis import BaseResult, BaseSpec
-from lagsift.schemas.base import Request
-from lagsift.schemas.kinds import SPECS
-from lagsift.schemas.series import ReadOptions, SeriesInfo
-from lagsift.show.text import result_text, series_text
+import lagsift
+from lagsift.analyses.registry import SPECS
+from lagsift.analyses.schema import BaseResult, BaseSpec
+from lagsift.base.schema import Request
+from lagsift.errors import SetupError
+from lagsift.series.schema import ReadOptions, SeriesDescription
+from lagsift.show.text import section_text, series_text
 from lagsift_cli.flags import as_flags, flag, given
-from lagsift_core.errors import SetupError
 
 RequestT = TypeVar("RequestT", bound=Request)
 
@@ -39,15 +39,11 @@ def analyze(arguments: Namespace) -> int:
         _require_reportable(arguments.report, file)
     body = sys.stdin.buffer.read() if piped else file.read_bytes()
 
-    with _client() as client:
+    with ExitStack() as cleanup:
         with _in_flags(_of_reading):
-            series = client.upload(body, **options.model_dump())
-        try:
-            with _in_flags(_of_specs):
-                results = _run(client, series, specs, arguments)
-        finally:
-            with suppress(LagsiftError):
-                client.delete_series(series)
+            series, run = _read(body, options.model_dump(exclude_none=True), cleanup)
+        with _in_flags(_of_specs):
+            results = _run(run, series, specs, arguments)
     if arguments.json:
         answer = {"series": series} | {result.kind: result for result in results}
         fields = {name: part.model_dump(mode="json") for name, part in answer.items()}
@@ -55,23 +51,44 @@ def analyze(arguments: Namespace) -> int:
     if arguments.report:
         from lagsift.show.page import report
 
-        page = report(results, series, "" if piped else file.name)
+        page = report([result.section() for result in results], series, "" if piped else file.name)
         arguments.report.write_text(page, encoding="utf-8")
         print(f"\nThe report is in {arguments.report}.", file=sys.stderr)
     return 0
 
 
+def _read(
+    body: bytes, options: dict[str, Any], cleanup: ExitStack
+) -> tuple[SeriesDescription, Callable[..., BaseResult]]:
+    """How the file was read, and what runs a spec on it: here, or on the server that is named."""
+    if not os.environ.get("LAGSIFT_URL"):
+        series = lagsift.read(body, **options)
+        return series.describe(), partial(lagsift.run, series)
+    client = cleanup.enter_context(lagsift.Client())
+    stored = client.upload(body, **options)
+
+    @cleanup.callback
+    def delete() -> None:
+        with suppress(lagsift.LagsiftError):
+            client.delete_series(stored)
+
+    return stored, partial(client.run, stored, timeout=math.inf)
+
+
 def _run(
-    client: Client, series: SeriesInfo, specs: list[BaseSpec], arguments: Namespace
+    run: Callable[..., BaseResult],
+    series: SeriesDescription,
+    specs: list[BaseSpec],
+    arguments: Namespace,
 ) -> list[BaseResult]:
     """Each answer is printed as soon as it is known."""
     results, seen = [], list(series.notes)
     if not arguments.json:
         _print(_of_reading(series_text(series)), arguments)
     for spec in specs:
-        result = client.run(series, spec, timeout=math.inf, progress=sys.stderr.isatty())
+        result = run(spec, progress=sys.stderr.isatty())
         if not arguments.json:
-            _print(f"\n{_of_specs(result_text(result, seen))}", arguments)
+            _print(f"\n{_of_specs(section_text(result.section(), seen))}", arguments)
         results.append(result)
         seen += result.notes
     return results
@@ -91,7 +108,7 @@ def _print(text: str, arguments: Namespace) -> None:
 def _in_flags(reword: Callable[[str], str]) -> Iterator[None]:
     try:
         yield
-    except Refused as refusal:
+    except lagsift.Refused as refusal:
         refusal.detail = reword(refusal.detail)
         raise
 
@@ -121,11 +138,3 @@ def _request(model: type[RequestT], fields: dict[str, Any], dest: str) -> Reques
     except ValidationError as error:
         first = error.errors()[0]
         raise SetupError(f"{flag(str(first['loc'][0]), dest)}: {first['msg']}.") from None
-
-
-def _client() -> AbstractContextManager[Client]:
-    if os.environ.get("LAGSIFT_URL"):
-        return Client()
-    from lagsift_cli.stack import temporary_client
-
-    return temporary_client()

@@ -12,10 +12,10 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import lagsift
-from lagsift.schemas.kinds import SPECS
-from lagsift.schemas.series import ReadOptions
+from lagsift.analyses.registry import SPECS
+from lagsift.errors import SetupError
+from lagsift.series.schema import ReadOptions
 from lagsift_cli.flags import add_flags
-from lagsift_core.errors import SetupError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,8 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = getattr(importlib.import_module(f"lagsift_cli.{module}"), arguments.command)
         return int(command(arguments))
     except ModuleNotFoundError as error:
-        other_way = ", or point LAGSIFT_URL at a server" if module == "analyze" else ""
-        return _fail(f"{error}. Install lagsift with its `server` extra{other_way}.")
+        extra = "`server` extra"
+        if module == "analyze":
+            extra = "`local` extra, or point LAGSIFT_URL at a server"
+        return _fail(f"No module named {error.name!r}. Install lagsift with its {extra}.")
     except (lagsift.Refused, SetupError) as error:
         return _fail(str(error), status=2)
     except BrokenPipeError:
@@ -52,7 +54,7 @@ def _parser() -> ArgumentParser:
     analyze = commands.add_parser(
         "analyze",
         help="analyse a file",
-        description="Analyse a file, on the server at LAGSIFT_URL or else on a temporary one.",
+        description="Analyse a file, on the server at LAGSIFT_URL or else in this process.",
         usage="%(prog)s FILE [--target COLUMN] [--report FILE] [--json] [options]",
     )
     analyze.add_argument("file", type=Path, metavar="FILE", help="a table; - for standard input")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from lagsift_core.errors import SetupError
+from lagsift.errors import SetupError
 
 log = logging.getLogger(__name__)
 

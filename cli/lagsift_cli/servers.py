@@ -11,10 +11,11 @@ import platformdirs
 from pydantic import ValidationError
 from pythonjsonlogger.json import JsonFormatter
 
-from lagsift_cli.stack import available_cores, running_stack
-from lagsift_core.errors import SetupError
-from lagsift_core.settings import Settings
+from lagsift.base.parallel import available_cores
+from lagsift.errors import SetupError
+from lagsift_cli.stack import running_stack
 from lagsift_service.listener import listen, url_of
+from lagsift_store.settings import Settings
 
 
 def serve(arguments: Namespace) -> int:

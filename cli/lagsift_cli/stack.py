@@ -1,8 +1,6 @@
 """Redis, the API and workers as processes on this machine."""
 
 import fcntl
-import os
-import secrets
 import socket
 import sys
 import tempfile
@@ -15,12 +13,11 @@ from typing import IO
 
 import httpx2
 
-from lagsift import Client
+from lagsift.base.parallel import available_cores
+from lagsift.errors import SetupError
 from lagsift_cli.redis_server import redis_command
 from lagsift_cli.supervisor import Supervisor
-from lagsift_core.errors import SetupError
-from lagsift_core.settings import Settings
-from lagsift_service.listener import listen, url_of
+from lagsift_service.listener import url_of
 
 _LOCK_WAIT_SECONDS = 8
 
@@ -74,25 +71,6 @@ def running_stack(
         for _ in range(workers):
             supervisor.start("worker", [*lagsift, "worker", f"--threads={threads}"], shared)
         yield Stack(url_of(listener), redis_url, supervisor)
-
-
-@contextmanager
-def temporary_client() -> Iterator[Client]:
-    """A client of a stack that lasts as long as it does, with a key that no one else has."""
-    key = secrets.token_urlsafe()
-    environment = {
-        "LAGSIFT_API_KEYS": key,
-        "LAGSIFT_LOG_LEVEL": "WARNING",
-        "LAGSIFT_LOG_FORMAT": "text",
-    }
-    with running_stack(listen(Settings(), "127.0.0.1", 0), environment=environment) as stack:
-        stack.wait_until_ready()
-        with Client(stack.url, key, transport=httpx2.HTTPTransport()) as client:
-            yield client
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lagsift_core.errors import SetupError
+from lagsift.errors import SetupError
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""The HTTP service: routes and file reading."""
+"""The HTTP service: FastAPI over the library and the store."""

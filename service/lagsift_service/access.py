@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lagsift_core.errors import Refusal
+from lagsift.errors import Refused
 from lagsift_service.listener import is_loopback
 from lagsift_service.problems import refused
 
@@ -19,7 +19,7 @@ def owner_of(keys: Sequence[str], presented: str | None) -> str:
         return "local"
     key = (presented or "").encode()
     if not any(hmac.compare_digest(key, known.encode()) for known in keys):
-        raise Refusal(
+        raise Refused(
             "unauthorized",
             "The API key is missing or unknown. Send `Authorization: Bearer KEY`; for the SDK and "
             "the command line, set LAGSIFT_API_KEY.",
@@ -36,7 +36,7 @@ class LocalOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or _is_local(Headers(scope=scope)):
             return await self._app(scope, receive, send)
-        refusal = Refusal(
+        refusal = Refused(
             "foreign_caller",
             "Without API keys, this server answers only local programs that call it as localhost "
             "or 127.0.0.1. To serve others, set LAGSIFT_API_KEYS.",

@@ -9,8 +9,6 @@ from fastapi import FastAPI
 from fastapi_swagger import patch_fastapi
 
 import lagsift
-from lagsift_core.settings import Settings
-from lagsift_core.store.front import Store
 from lagsift_service import problems
 from lagsift_service.access import LocalOnly
 from lagsift_service.context import Service
@@ -19,6 +17,8 @@ from lagsift_service.metrics import Timed
 from lagsift_service.openapi import DocumentedApp
 from lagsift_service.routes import health, jobs, series
 from lagsift_service.waiting import Waiting
+from lagsift_store.api_store import Store
+from lagsift_store.settings import Settings
 
 _DESCRIPTION = """Which past values of a time series matter.
 

@@ -9,12 +9,12 @@ from anyio import CapacityLimiter
 from fastapi import Depends, Header, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from lagsift_core.errors import Refusal
-from lagsift_core.settings import Settings
-from lagsift_core.store.front import Account, Store
+from lagsift.errors import Refused
 from lagsift_service.access import owner_of
 from lagsift_service.dispatch import Dispatcher
 from lagsift_service.waiting import Waiting
+from lagsift_store.api_store import Account, Store
+from lagsift_store.settings import Settings
 
 LONGEST_WAIT = 60
 _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
@@ -62,7 +62,7 @@ async def _body(request: Request, service: TheService, _: Caller) -> bytes:
                 break
         else:
             return b"".join(chunks)
-    raise Refusal(
+    raise Refused(
         "too_large",
         f"The body is larger than the limit (LAGSIFT_MAX_BODY_BYTES) of {limit:,} bytes. "
         "Send fewer rows or columns, or a compact format such as .npy or Parquet.",

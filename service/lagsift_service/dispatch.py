@@ -6,9 +6,9 @@ import time
 
 from redis import RedisError
 
-from lagsift_core.queue import celery_app, job_id, publish
-from lagsift_core.settings import Settings
-from lagsift_core.store.front import Store
+from lagsift_store.api_store import Store
+from lagsift_store.queue import celery_app, job_id, publish
+from lagsift_store.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from typing import Any, TypeVar, TypeVarTuple
 from anyio import BrokenWorkerProcess, to_process, to_thread
 from pydantic import ValidationError
 
-from lagsift.schemas.analysis import BaseSpec
-from lagsift.schemas.jobs import JobRequest
-from lagsift.schemas.series import ReadOptions
-from lagsift_core.errors import Refusal
-from lagsift_core.plans.base import Plan
-from lagsift_core.plans.kinds import make_plan
-from lagsift_core.series import Series
-from lagsift_core.store.front import Account
-from lagsift_core.store.records import PIECE_BYTES
+from lagsift.analyses.plan import Plan
+from lagsift.analyses.planning import make_plan
+from lagsift.analyses.schema import BaseSpec
+from lagsift.client.schema import JobRequest
+from lagsift.errors import Refused
+from lagsift.reading.read import inline_series, read_series
+from lagsift.series.schema import ReadOptions, SeriesInfo
+from lagsift.series.series import Series
 from lagsift_service.problems import invalid
-from lagsift_service.reading import inline_series, read_series
+from lagsift_store.api_store import Account
+from lagsift_store.records import PIECE_BYTES
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -38,7 +38,7 @@ async def aside(parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments
     try:
         return await to_process.run_sync(parse, body, *arguments)
     except (BrokenWorkerProcess, MemoryError):
-        raise Refusal(
+        raise Refused(
             "unreadable",
             "Reading broke off: the file is damaged, or needs more memory than there is. Save it "
             "again, or send fewer rows or columns.",
@@ -50,7 +50,8 @@ def parse_series(
 ) -> tuple[str, bytes]:
     """The description as JSON, and the data to store."""
     series = read_series(body, options)
-    return series.describe(id, expires_at).model_dump_json(), series.to_bytes()
+    info = SeriesInfo(id=id, expires_at=expires_at, **dict(series.describe()))
+    return info.model_dump_json(), series.to_bytes()
 
 
 def parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:

@@ -3,8 +3,8 @@
 import ipaddress
 import socket
 
-from lagsift_core.errors import SetupError
-from lagsift_core.settings import Settings
+from lagsift.errors import SetupError
+from lagsift_store.settings import Settings
 
 
 def is_loopback(host: str) -> bool:

@@ -5,8 +5,8 @@ import socket
 
 import uvicorn
 
-from lagsift_core.settings import Settings
 from lagsift_service.app import create_app
+from lagsift_store.settings import Settings
 
 
 def run_api(settings: Settings, listener: socket.socket) -> int:

@@ -5,15 +5,12 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from lagsift.schemas.jobs import JobRequest, Problem
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
+from lagsift.client.schema import JobRequest, Problem
 from lagsift.systems import autoregressive
 
 _REFERENCE = "#/components/schemas/{model}"
 _VALUES = autoregressive(300, {0: 0.45, -2: 0.45}).round(2).tolist()
-_EXAMPLE_FIELDS: dict[str, dict[str, Any]] = {
-    "entropy": {"of": {"x": [1]}, "given": {"x": [-2, 0]}},
-}
 
 
 def _json_body(model: str, examples: dict[str, Any]) -> dict[str, Any]:
@@ -41,10 +38,10 @@ SERIES_BODY = _request_body(
 
 _JOB_EXAMPLES = {
     kind: {
-        "analysis": {"kind": kind, **_EXAMPLE_FIELDS.get(kind, {})},
+        "analysis": {"kind": kind, **spec.examples[0]},
         "series": {"values": _VALUES},
     }
-    for kind in SPECS
+    for kind, spec in SPECS.items()
 }
 JOB_BODY = _request_body({"application/json": _json_body("JobRequest", _JOB_EXAMPLES)})
 

@@ -12,23 +12,13 @@ from redis import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from lagsift.schemas.jobs import Problem
-from lagsift_core.errors import Refusal
+from lagsift.client.schema import Problem
+from lagsift.errors import APIError, Refused
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 
-_STATUSES = {
-    "unauthorized": 401,
-    "foreign_caller": 403,
-    "not_found": 404,
-    "no_result": 409,
-    "too_large": 413,
-    "too_many_jobs": 429,
-    "unavailable": 503,
-    "store_full": 503,
-}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "5"},
@@ -51,18 +41,18 @@ def problem(
     return Response(text, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
-def refused(refusal: Refusal) -> Response:
-    return problem(_STATUSES.get(refusal.code, 422), refusal.code, refusal.detail)
+def refused(refusal: APIError) -> Response:
+    return problem(refusal.status, refusal.code, refusal.detail)
 
 
-def invalid(errors: Iterable[Mapping[str, Any]]) -> Refusal:
+def invalid(errors: Iterable[Mapping[str, Any]]) -> Refused:
     """pydantic's errors as one sentence each, without the input that it would echo."""
     sentences = []
     for error in list(errors)[:_ERRORS_SHOWN]:
         path = [str(part)[:80] for part in error["loc"] if not str(part).endswith((">", "]"))]
         message = _REWORDED.get(error["type"], error["msg"].removeprefix("Value error, ")[:400])
         sentences.append(f"{'.'.join(path) or 'body'}: {message}.")
-    return Refusal("invalid_request", " ".join(sentences))
+    return Refused("invalid_request", " ".join(sentences))
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -73,7 +63,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def install(app: FastAPI) -> None:
     """Starlette also logs what only the handler of `Exception` catches."""
-    expected = Refusal, RequestValidationError, HTTPException, RedisError, ClientDisconnect
+    expected = APIError, RequestValidationError, HTTPException, RedisError, ClientDisconnect
     for kind in (*expected, Exception):
         app.add_exception_handler(kind, _answer)
 
@@ -82,7 +72,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
     match error:
-        case Refusal():
+        case APIError():
             return refused(error)
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()

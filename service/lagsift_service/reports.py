@@ -2,8 +2,7 @@
 
 from anyio import CapacityLimiter, to_process
 
-from lagsift.schemas.kinds import RESULTS
-from lagsift.show.page import report
+from lagsift.analyses.registry import RESULTS
 
 
 async def render(kind: str, stored: bytes, turns: CapacityLimiter) -> str:
@@ -12,4 +11,4 @@ async def render(kind: str, stored: bytes, turns: CapacityLimiter) -> str:
 
 
 def _render(kind: str, stored: bytes) -> str:
-    return report([RESULTS[kind].model_validate_json(stored)])
+    return RESULTS[kind].model_validate_json(stored).to_html()

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from lagsift.schemas.jobs import JobInfo
-from lagsift_core.store.front import Account, Store
-from lagsift_core.store.records import ENDED_CHANNEL
+from lagsift.client.schema import JobInfo
+from lagsift_store.api_store import Account, Store
+from lagsift_store.records import ENDED_CHANNEL
 
 
 class Waiting:

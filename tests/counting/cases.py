@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lagsift_core.rows import Term
-from lagsift_core.series import Series
-from lagsift_worker.kernels.pair_counts import PairCounter
-from lagsift_worker.kernels.ranks import RankedColumns
+from lagsift.counting.pair_counts import PairCounter
+from lagsift.counting.ranks import RankedColumns
+from lagsift.series.rows import Term
+from lagsift.series.series import Series
 from tests.naive import pairs as naive
 
 

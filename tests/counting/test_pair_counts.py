@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from lagsift_core.counting.cost import match_probability
-from lagsift_core.counting.samples import EVERY_PAIR, Sample
-from lagsift_core.counting.schedule import Path, Step
-from lagsift_core.rows import Term
-from lagsift_worker.kernels import pair_counts
-from lagsift_worker.kernels.panels import Panels
-from lagsift_worker.kernels.patterns import superset_sums
+from lagsift.counting import pair_counts
+from lagsift.counting.cost import match_probability
+from lagsift.counting.kernels.patterns import superset_sums
+from lagsift.counting.panels import Panels
+from lagsift.counting.samples import EVERY_PAIR, Sample
+from lagsift.counting.schedule import Path, Step
+from lagsift.series.rows import Term
 from tests.counting.cases import Case, random_case
 
 SPARSE, SHELL = Path("sparse"), Path("shell")

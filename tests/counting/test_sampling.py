@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy, LagSelection, OptimalEmbedding, PredictionError
+from lagsift.analyses.prediction_error import plan as prediction_error
+from lagsift.counting import schedule
+from lagsift.counting.samples import is_slow
 from lagsift.systems import autoregressive
-from lagsift_core.counting import schedule
-from lagsift_core.counting.samples import is_slow
-from lagsift_core.plans import prediction_error
 from tests.support import analyse, plan
 
 X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)

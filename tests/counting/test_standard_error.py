@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy
+from lagsift.counting.partner_counts import partner_counts
 from lagsift.systems import autoregressive, henon, lorenz
-from lagsift_worker.kernels.partner_counts import partner_counts
 from tests.counting.cases import random_case
 from tests.naive import entropy as naive
 from tests.naive import pairs as naive_pairs

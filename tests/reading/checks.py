@@ -2,15 +2,14 @@
 
 import io
 import zipfile
-from datetime import UTC, datetime
 
 import numpy as np
 import openpyxl
 import pytest
 
-from lagsift.schemas.series import ReadOptions
-from lagsift_core.errors import Refusal
-from lagsift_service.reading import read_series
+from lagsift.errors import Refused
+from lagsift.reading.read import read_series
+from lagsift.series.schema import ReadOptions
 
 
 def read(body, **options):
@@ -19,7 +18,7 @@ def read(body, **options):
 
 def refusal(code, body, **options):
     """The detail of the refusal, which must have this code."""
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(Refused) as caught:
         read(body, **options)
     assert caught.value.code == code, caught.value.detail
     return caught.value.detail
@@ -34,7 +33,7 @@ def columns(series):
 
 
 def info(series):
-    return series.describe("id", datetime(2030, 1, 1, tzinfo=UTC))
+    return series.describe()
 
 
 def axis(series):

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from lagsift.schemas.series import InlineSeries
-from lagsift_core.errors import Refusal
-from lagsift_core.series import Series
-from lagsift_service.reading import inline_series
+from lagsift.errors import Refused
+from lagsift.reading.read import inline_series
+from lagsift.series.schema import InlineSeries
+from lagsift.series.series import Series
 from tests.reading.checks import (
     axis,
     columns,
@@ -193,5 +193,5 @@ def test_a_series_survives_storage():
     assert columns(restored) == {"é": [1, None, 3, 4]}
     assert restored.values.flags.aligned
     assert np.shares_memory(restored.values, np.frombuffer(stored, np.uint8))
-    with pytest.raises(Refusal, match="format 2"):
+    with pytest.raises(Refused, match="format 2"):
         Series.from_bytes(b"\2" + stored[1:])

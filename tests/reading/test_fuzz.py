@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lagsift.upload import encode
-from lagsift_core.errors import Refusal
-from lagsift_core.series import Series
+from lagsift.errors import Refused
+from lagsift.reading.encode import encode
+from lagsift.series.series import Series
 from tests.reading.checks import info, read, rezipped, workbook
 
 FRAME = pd.DataFrame(
@@ -79,7 +79,7 @@ def mutated(seed, draw):
 
 
 def check(body, options):
-    with suppress(Refusal):
+    with suppress(Refused):
         series = Series.from_bytes(read(body, **options).to_bytes())
         assert series.group_bounds[-1] == series.length
         assert not np.isinf(series.values).any()

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from lagsift_core.timeline import Timeline
+from lagsift.series.timeline import Timeline
 from tests.reading.checks import axis, columns, groups, info, notes, read, refusal, table
 
 MONTHS = "Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec"

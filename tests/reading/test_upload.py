@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from lagsift.upload import encode
+from lagsift.reading.encode import encode
 from tests.reading.checks import axis, columns, groups, read
 
 DAYS = pd.date_range("2020-03-28", periods=3)
@@ -121,7 +121,7 @@ def test_what_cannot_be_sent(data, message):
 
 def test_encoding_needs_neither_pandas_nor_polars():
     script = (
-        "import sys, lagsift.upload; lagsift.upload.encode({'a': [1]});"
+        "import sys, lagsift.reading.encode; lagsift.reading.encode.encode({'a': [1]});"
         "assert not {'pandas', 'polars'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,8 +8,8 @@ import pytest
 
 from lagsift import Client
 from lagsift_cli.stack import running_stack
-from lagsift_core.settings import Settings
 from lagsift_service.listener import listen
+from lagsift_store.settings import Settings
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,8 +10,9 @@ import numpy as np
 import psutil
 import pytest
 
+import lagsift
 from lagsift import Client, MarkovOrder
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
 from lagsift.systems import autoregressive
 from lagsift_cli.main import main
 from tests.service.support import ALL_PAIRS, ENDLESS, SMALL, until
@@ -87,6 +88,21 @@ def test_every_analysis_is_shown(run, table, kind):
     status, out, _ = run(table, "--kind", kind, *fields)
     assert status == 0
     assert re.search(r"\n\n.*flow.*(\n.+)*\n\n  .+:\n  .+\n  .*\d", out)
+
+
+@pytest.mark.parametrize("kind", SPECS)
+def test_the_function_the_sdk_and_the_command_agree(run, client, table, monkeypatch, kind):
+    columns = np.loadtxt(table, delimiter=",", skiprows=1)[:600]
+    np.savetxt(table, columns, delimiter=",", header="x,noise", comments="")
+    fields = {"target": "x"} if "target" in SPECS[kind].model_fields else {}
+    fields |= SPECS[kind].examples[0]
+    here = getattr(lagsift, kind)(table, **fields)
+    assert getattr(client, kind)(table, **fields) == here
+    words = [f"--{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in fields.items()]
+    for url in os.environ["LAGSIFT_URL"], "":
+        monkeypatch.setenv("LAGSIFT_URL", url)
+        _, out, _ = run(table, "--json", f"--kind={kind}", *words)
+        assert json.loads(out)[kind] == here.model_dump(mode="json")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import redis
 import lagsift
 from benchmarks.harness import children, metric
 from lagsift import DelaySelection, Entropy, MarkovOrder, PredictionError
-from lagsift_core.queue import QUEUE
+from lagsift_store.queue import QUEUE
 from tests.service.conftest import started
 from tests.service.support import (
     ALL_PAIRS,

@@ -7,9 +7,9 @@ import redis
 
 import lagsift
 from lagsift import Client, MarkovOrder
-from lagsift_core.errors import SetupError
-from lagsift_core.settings import Settings
+from lagsift.errors import SetupError
 from lagsift_service.listener import listen
+from lagsift_store.settings import Settings
 from tests.service.conftest import started
 from tests.service.support import ALL_PAIRS, ENDLESS, SMALL, assert_problem, inline_job, until
 

@@ -58,7 +58,7 @@ def test_without_extras_it_is_a_light_client_that_can_analyze(wheel, stack, tmp_
     command = [python.with_name("lagsift"), "analyze", "x.txt"]
     assert "J*(ε)" in run(*command, cwd=tmp_path, env=os.environ | {"LAGSIFT_URL": stack.url})
     alone = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert "`server` extra" in alone.stderr
+    assert "`local` extra" in alone.stderr
     drawn = subprocess.run([*command, "--report=r.html"], cwd=tmp_path, capture_output=True)
     assert b"`plot` extra" in drawn.stderr
     cell = f"import lagsift; print(lagsift.Client({stack.url!r}).forecast('x.txt')._repr_html_())"

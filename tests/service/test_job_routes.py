@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.harness import metric
 from lagsift import OptimalEmbedding, PredictionError
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
 from tests.service.support import (
     ALL_PAIRS,
     ENDLESS,

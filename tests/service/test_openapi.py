@@ -3,8 +3,8 @@ import re
 import subprocess
 import sys
 
-from lagsift_core.settings import Settings
 from lagsift_service.app import create_app
+from lagsift_store.settings import Settings
 from tests.support import ROOT
 
 CONTRACT = ROOT / "openapi" / "openapi.json"
@@ -12,7 +12,7 @@ CONTRACT = ROOT / "openapi" / "openapi.json"
 
 def test_the_committed_contract_is_current():
     assert json.loads(CONTRACT.read_text()) == create_app(Settings()).openapi(), (
-        "Run `make openapi`."
+        "Run `make generate`."
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import lagsift
 from lagsift import AsyncClient, Client, MarkovOrder, OptimalEmbedding
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
 from tests.service.support import ALL_PAIRS, ENDLESS, SMALL
 from tests.support import analyse, shared_file
 

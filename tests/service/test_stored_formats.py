@@ -49,7 +49,7 @@ def test_a_job_that_another_release_half_did_still_gets_the_right_result():
         Client(stack.url) as client,
     ):
         job = client.submit(values, spec)
-        # As 0.1.0 left a share: one epsilon to a part, where there is now a chain of them.
-        store.hset(f"lagsift:findings:local:{job.id}", "old", '{"0": [{"epsilon": 0.1}, []]}')
+        # A partial result of an earlier release, which may have cut the job into other parts.
+        store.hset(f"lagsift:findings:local:{job.id}", "old", '0.2.0 {"0": [{"epsilon": 0.1}, []]}')
         assert job.result().rows == analyse(spec, values).rows
         assert not store.exists(f"lagsift:findings:local:{job.id}")

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from lagsift import Forecast
-from lagsift.schemas.series import InlineSeries
-from lagsift_service.reading import inline_series
+from lagsift.reading.read import inline_series
+from lagsift.series.schema import InlineSeries
 from tests.show.cases import CASES, HOSTILE, TWO, X, result_of
 from tests.support import analyse
 

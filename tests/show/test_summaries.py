@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy, Forecast, MarkovOrder, OptimalEmbedding
-from lagsift.schemas.kinds import SPECS
+from lagsift.analyses.registry import SPECS
 from lagsift.systems import autoregressive
 from tests.show.cases import CASES, X, result_of
 from tests.support import analyse

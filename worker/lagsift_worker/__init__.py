@@ -1,1 +1,1 @@
-"""The Celery worker: tasks call analyses, and analyses call kernels."""
+"""The Celery worker: it takes jobs from the store, and runs the library's analyses."""

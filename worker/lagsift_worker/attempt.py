@@ -12,17 +12,16 @@ from pydantic import TypeAdapter
 from redis import RedisError
 
 from lagsift import __version__
-from lagsift.schemas.analysis import BaseResult
-from lagsift.schemas.jobs import JobError
-from lagsift_core.errors import Refusal
-from lagsift_core.plans.base import Plan
-from lagsift_core.queue import job_id
-from lagsift_core.series import Series
-from lagsift_core.settings import Settings
-from lagsift_core.store.back import Lease, WorkStore
-from lagsift_worker.analyses.base import Analysis
-from lagsift_worker.analyses.crew import Crew, Stopped
-from lagsift_worker.analyses.kinds import analysis_for
+from lagsift.analyses.executor import Executor, Stopped
+from lagsift.analyses.plan import Plan
+from lagsift.analyses.run import Analysis, analysis_for
+from lagsift.analyses.schema import BaseResult
+from lagsift.client.schema import JobError
+from lagsift.errors import Refused
+from lagsift.series.series import Series
+from lagsift_store.queue import job_id
+from lagsift_store.settings import Settings
+from lagsift_store.worker_store import Lease, WorkStore
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +30,6 @@ T = TypeVar("T")
 _TICK = 0.5
 _RELEASE = f"{__version__} ".encode()
 """Marks findings, since another release may cut a job into other parts."""
-_WORTH_SHARING = 0.003
-"""Below this much work, threads lose more in taking turns at Python than they gain."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Attempt:
         self._lease, self._plan, self._data = lease, plan, data
         self._fields = {"job": job_id(lease.ref), "kind": lease.kind}
         self._thread = ThreadPoolExecutor(1)
-        self._crew = Crew(place.threads if plan.work > _WORTH_SHARING else 1)
+        self._executor = Executor(place.threads, plan.work)
         self._deposited = 0.0
         self._renewed = time.monotonic()
 
@@ -64,7 +61,7 @@ class Attempt:
         except Stopped:
             log.info("Stopped work on a job.", extra=self._fields)
             return self._store.release(self._lease)
-        except Refusal as refusal:
+        except Refused as refusal:
             outcome = JobError(code=refusal.code, detail=refusal.detail)
         except MemoryError:
             detail = "The worker ran out of memory. Ask for less, or give it more."
@@ -76,7 +73,7 @@ class Attempt:
             detail = "A fault in lagsift. The worker's log has the details, under this job's id."
             outcome = JobError(code="internal_error", detail=detail)
         finally:
-            self._crew.close()
+            self._executor.close()
             self._thread.shutdown()
         if outcome and self._insist(partial(self._store.finish, self._lease, outcome)):
             status = "failed" if isinstance(outcome, JobError) else "succeeded"
@@ -91,33 +88,33 @@ class Attempt:
         preparation, lease = time.monotonic() - started, self._lease
         while True:
             self._lease = lease
-            run = partial(self._crew.run_shares, analysis, lease.shares, lease.share_count)
-            findings = self._watch(run)
-            if len(lease.shares) == lease.share_count or self._gather(analysis, findings):
-                return self._watch(partial(analysis.merge_numbered, findings))
+            run = partial(self._executor.run_shards, analysis, lease.shares, lease.share_count)
+            partials = self._watch(run)
+            if len(lease.shares) == lease.share_count or self._gather(analysis, partials):
+                return self._watch(partial(analysis.merge_numbered, partials))
             if self._place.stopping() or (following := next_lease(preparation)) is None:
                 return None
             lease = following
 
     def _prepare(self) -> Analysis[Any, Any, Any]:
         analysis = analysis_for(self._lease.kind, self._plan, Series.from_bytes(self._data))
-        self._crew.prepare(analysis)
+        self._executor.prepare(analysis)
         return analysis
 
-    def _gather(self, analysis: Analysis[Any, Any, Any], findings: dict[int, Any]) -> bool:
+    def _gather(self, analysis: Analysis[Any, Any, Any], partials: dict[int, Any]) -> bool:
         """Hand the findings in or, if they are the last, add all the others to them."""
-        codec = _codec(analysis.finding_type)
-        progress = self._crew.progress - self._deposited
-        own = _RELEASE + codec.dump_json(findings)
+        codec = _codec(analysis.partial_type)
+        progress = self._executor.progress - self._deposited
+        own = _RELEASE + codec.dump_json(partials)
         others = self._insist(partial(self._store.deposit, self._lease, progress, own))
         if others is None:
             self._deposited += progress
             return False
         if all(stored.startswith(_RELEASE) for stored in others):
             for stored in others:
-                findings |= codec.validate_json(stored.removeprefix(_RELEASE))
+                partials |= codec.validate_json(stored.removeprefix(_RELEASE))
         else:
-            findings |= self._watch(partial(self._crew.run_shares, analysis, [0], 1))
+            partials |= self._watch(partial(self._executor.run_shards, analysis, [0], 1))
         return True
 
     def _watch(self, work: Callable[[], T]) -> T:
@@ -132,7 +129,7 @@ class Attempt:
         if self._place.stopping():
             raise Stopped
         try:
-            ran = self._store.renew(self._lease, self._crew.progress - self._deposited)
+            ran = self._store.renew(self._lease, self._executor.progress - self._deposited)
         except RedisError as error:
             # Work goes on: the reaper waits a whole lease once Redis is back.
             log.warning("Cannot renew a lease: %s", error, extra=self._fields)
@@ -140,7 +137,7 @@ class Attempt:
         if ran is None:
             raise Stopped
         if ran > (limit := self._place.settings.max_run_seconds):
-            raise Refusal(
+            raise Refused(
                 "timed_out",
                 f"The job ran past the limit (LAGSIFT_MAX_RUN_SECONDS) of {limit:g} seconds. "
                 "Ask for less, or give the workers more threads.",
@@ -159,5 +156,5 @@ class Attempt:
 
 
 @cache
-def _codec(finding_type: Any) -> TypeAdapter[dict[int, Any]]:
-    return TypeAdapter(dict[int, finding_type])
+def _codec(partial_type: Any) -> TypeAdapter[dict[int, Any]]:
+    return TypeAdapter(dict[int, partial_type])

@@ -14,9 +14,9 @@ from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from redis import RedisError
 
-from lagsift_core.queue import RUN_JOB, celery_app, publish
-from lagsift_core.settings import Settings
-from lagsift_core.store.back import WorkStore
+from lagsift_store.queue import RUN_JOB, celery_app, publish
+from lagsift_store.settings import Settings
+from lagsift_store.worker_store import WorkStore
 from lagsift_worker.attempt import Workplace
 from lagsift_worker.tasks import JobRunner
 from lagsift_worker.warm import warm

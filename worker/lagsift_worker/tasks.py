@@ -9,10 +9,10 @@ from typing import Any
 
 from redis import RedisError
 
-from lagsift_core.plans.base import Plan
-from lagsift_core.plans.kinds import load_plan
-from lagsift_core.queue import job_id
-from lagsift_core.store.back import Lease
+from lagsift.analyses.plan import Plan
+from lagsift.analyses.planning import load_plan
+from lagsift_store.queue import job_id
+from lagsift_store.worker_store import Lease
 from lagsift_worker.attempt import Attempt, Workplace
 
 log = logging.getLogger(__name__)

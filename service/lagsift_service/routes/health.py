@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from lagsift.schemas.jobs import Health
-from lagsift_core.errors import Refusal
+from lagsift.client.schema import Health
+from lagsift.errors import APIError
 from lagsift_service.context import TheService
 from lagsift_service.metrics import exposition
 from lagsift_service.problems import documented
@@ -23,7 +23,7 @@ async def alive() -> Health:
 async def ready(service: TheService) -> Health:
     """Redis answers, and a warm worker is alive."""
     if not (await service.store.census())["workers"]:
-        raise Refusal("unavailable", "No worker is ready. Wait for one, or run `lagsift worker`.")
+        raise APIError("unavailable", "No worker is ready. Wait for one, or run `lagsift worker`.")
     return Health()
 
 

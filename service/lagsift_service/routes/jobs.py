@@ -7,23 +7,23 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import HTMLResponse
 
-from lagsift.schemas.jobs import JobInfo, JobPage
-from lagsift.schemas.kinds import RESULTS, AnyResult
+from lagsift.analyses.registry import RESULTS, AnyResult
+from lagsift.client.schema import JobInfo, JobPage
+from lagsift.errors import Refused
 from lagsift.show.page import POLICY
-from lagsift_core.errors import Refusal
-from lagsift_core.store.front import Account, Once
 from lagsift_service.context import Body, Caller, Service, TheService, Wait
 from lagsift_service.intake import aside, parse_job, plan_job
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
 from lagsift_service.reports import render
 from lagsift_service.tables import as_csv
+from lagsift_store.api_store import Account, IdempotencyKey
 
 log = logging.getLogger(__name__)
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
-IdempotencyKey = Annotated[
+KeyHeader = Annotated[
     str | None,
     Header(max_length=255, description="Repeating a request with its key gives the same job."),
 ]
@@ -36,16 +36,22 @@ async def submit_job(
     body: Body,
     wait: Wait,
     response: Response,
-    idempotency_key: IdempotencyKey = None,
+    idempotency_key: KeyHeader = None,
 ) -> JobInfo:
     """Check the spec against the series, and queue the job. `Location` is where to poll."""
-    once = Once(idempotency_key, hashlib.sha256(body).hexdigest()) if idempotency_key else None
+    once = (
+        IdempotencyKey(idempotency_key, hashlib.sha256(body).hexdigest())
+        if idempotency_key
+        else None
+    )
     job = (once and await account.repeated(once)) or await _accept(service, account, body, once)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return await service.waiting.until_ended(account, job.id, wait) if wait else job
 
 
-async def _accept(service: Service, account: Account, body: bytes, once: Once | None) -> JobInfo:
+async def _accept(
+    service: Service, account: Account, body: bytes, once: IdempotencyKey | None
+) -> JobInfo:
     spec, series = await aside(parse_job, body)
     plan = await plan_job(spec, series, account, service.settings.max_work, service.large_plans)
     job = await account.submit(spec, plan, series, once)
@@ -86,7 +92,7 @@ async def get_result(
     """The whole result as JSON or, with `Accept: text/csv`, one of its tables."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
     if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
-        raise Refusal("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
+        raise Refused("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
     stored, vary = await account.result(id), {"Vary": "Accept"}
     if "text/csv" not in accept.lower():
         return Response(stored, headers=vary, media_type="application/json")
@@ -110,7 +116,7 @@ def _succeeded(job: JobInfo) -> JobInfo:
         why = f"The job failed. {job.error.detail}"
     elif job.ended:
         why = "The job was canceled. Submit it again."
-    raise Refusal("no_result", why)
+    raise Refused("no_result", why)
 
 
 @router.post("/{id}/cancel", responses=documented(404))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from lagsift.schemas.series import ReadOptions, SeriesInfo
+from lagsift.series.schema import ReadOptions, SeriesInfo
 from lagsift_service.context import Body, Caller
 from lagsift_service.intake import aside, parse_series
 from lagsift_service.openapi import SERIES_BODY

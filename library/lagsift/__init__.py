@@ -1,0 +1,34 @@
+"""lagsift: which past values of a time series matter, and what comes next.
+
+`lagsift.forecast(data, horizon=12)` and its like run in this process. `Client` has the same
+analyses as methods, and runs them on a server.
+"""
+
+from lagsift import functions
+from lagsift.client.clients import AsyncClient, Client
+from lagsift.client.errors import JobCanceled, JobFailed, JobTimeout, NoResult
+from lagsift.client.job import AsyncJob, Job
+from lagsift.errors import APIError, ConnectionFailed, LagsiftError, NotFound, Refused
+from lagsift.functions import *  # noqa: F403
+from lagsift.local import embed, run
+
+__version__ = "0.3.0"
+
+__all__ = [
+    "APIError",
+    "AsyncClient",
+    "AsyncJob",
+    "Client",
+    "ConnectionFailed",
+    "Job",
+    "JobCanceled",
+    "JobFailed",
+    "JobTimeout",
+    "LagsiftError",
+    "NoResult",
+    "NotFound",
+    "Refused",
+    "embed",
+    "run",
+]
+__all__ += functions.__all__

@@ -1,0 +1,1 @@
+"""What the analyses that count matching pairs at each resolution ε share."""

@@ -1,0 +1,39 @@
+"""How to put into words an answer that changes with the resolution."""
+
+from collections.abc import Callable, Hashable, Sequence
+from statistics import median
+from typing import TypeVar
+
+from lagsift.analyses._resolution.schema import Memory
+from lagsift.show.tables import rounded
+
+RowT = TypeVar("RowT", bound=Memory)
+
+TOO_FEW_PAIRS = "Too few pairs of rows match to say. Try coarser `epsilons`, or a longer series."
+ENTROPY_HEADINGS = {"epsilon": "ε", "conditional_entropy": "entropy", "standard_error": "±"}
+
+_STEADY_SHARE = 1 / 8  # Of the epsilons.
+_NEGLIGIBLE = 0.01  # Nats.
+
+
+def steadiest(rows: list[RowT], answer: Callable[[RowT], Hashable], tried: int) -> list[RowT]:
+    """The rows of the steady answer that says the most of the target; of equals, the commonest.
+
+    The commonest alone is often a part of the true set, which is all that few pairs can support.
+    """
+    groups: dict[Hashable, list[RowT]] = {}
+    for row in rows:
+        groups.setdefault(answer(row), []).append(row)
+
+    def merit(group: list[RowT]) -> tuple[float, int]:
+        sure = median((row.redundancy or 0) - 4 * (row.redundancy_error or 0) for row in group)
+        return max(sure, _NEGLIGIBLE), len(group)
+
+    steady = [group for group in groups.values() if len(group) >= _STEADY_SHARE * tried]
+    return max(steady, key=merit, default=[])
+
+
+def at_resolutions(rows: Sequence[Memory], tried: int) -> str:
+    ends = [rounded(epsilon) for epsilon in sorted(row.epsilon for row in rows)]
+    span = f"between ε = {ends[0]} and {ends[-1]}" if ends[1:] else f"ε = {''.join(ends)}"
+    return f"at {len(rows)} of {tried} resolutions ({span})" if tried > 1 else f"at {span}"

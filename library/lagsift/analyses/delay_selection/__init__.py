@@ -1,0 +1,1 @@
+"""Delay selection by high-dimensional mutual information (Simon & Verleysen)."""

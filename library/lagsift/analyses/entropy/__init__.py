@@ -1,0 +1,1 @@
+"""Conditional Rényi entropies of order 2, from correlation sums."""

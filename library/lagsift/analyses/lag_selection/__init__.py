@@ -1,0 +1,1 @@
+"""Forward selection of lags by conditional-independence tests."""

@@ -1,0 +1,77 @@
+"""The candidates: how much evidence each needs, and which deserve a trial."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from lagsift.analyses.candidates import DEFAULT_HISTORY
+from lagsift.analyses.lag_selection.fit import Fit
+from lagsift.analyses.lag_selection.plan import LEVEL
+from lagsift.analyses.lag_selection.sample import Sample
+from lagsift.analyses.lag_selection.screen import Proposal as Proposal
+from lagsift.analyses.lag_selection.screen import Screen, views_of
+from lagsift.analyses.plan import MIN_ROWS
+from lagsift.base.parallel import ParallelMap
+from lagsift.base.schema import embedding_of
+from lagsift.series.rows import Term, newest_first
+
+_RANKED = 60
+_CLOSE = 12
+
+
+class Pool:
+    def __init__(
+        self, sample: Sample, candidates: Sequence[Term], parallel_map: ParallelMap
+    ) -> None:
+        self.sample, self.terms = sample, newest_first(candidates)
+        # The recent terms keep half of the level among them, however many the others are.
+        recent = np.array([term.offset > -DEFAULT_HISTORY for term in self.terms])
+        shares = 1 / recent.size + recent / max(recent.sum(), 1)
+        self._shares = dict(zip(self.terms, (shares / shares.sum()).tolist(), strict=True))
+        views = parallel_map(
+            lambda column: views_of(sample, *column), [*embedding_of(candidates).items()]
+        )
+        self._views = list(chain.from_iterable(views))
+        self._proposals = [proposal for view in self._views for proposal in view.proposals]
+        self._priors = 2 * np.log([self._shares[proposal[0]] for proposal in self._proposals])
+
+    def level(self, *terms: Term) -> float:
+        """The p-value that these terms must reach, to be added together."""
+        return LEVEL * math.prod(self._shares.get(term, 1.0) for term in terms)
+
+    def ranked(self, fit: Fit, parallel_map: ParallelMap) -> list[Proposal]:
+        """What may be worth adding to a fit, the most promising first."""
+        if fit.exact:
+            return []
+        ((screen, close),) = parallel_map(
+            lambda fit: (Screen(fit), self._best_close_term(fit)), [fit]
+        )
+        scores = np.concatenate(list(parallel_map(screen.scores, self._views))) + self._priors
+        best, *others = (self._proposals[i] for i in np.argsort(-scores, kind="stable")[:_RANKED])
+        latest = Term(self.sample.target.column, 0)
+        return self.new(fit, [best, close, (latest,) * (latest in self._shares), *others])
+
+    @staticmethod
+    def new(fit: Fit, proposals: Iterable[Proposal]) -> list[Proposal]:
+        """The distinct proposals, less the terms that the fit has."""
+        new = (tuple(term for term in terms if term not in fit.terms) for terms in proposals)
+        return list(dict.fromkeys(filter(None, new)))
+
+    def _best_close_term(self, fit: Fit) -> Proposal:
+        """By partial correlation. The screen underrates terms that the fit's own nearly explain."""
+        beside = [term.shifted(steps) for steps in (-1, 1) for term in fit.terms]
+        own = [Term(self.sample.target.column, -back) for back in range(DEFAULT_HISTORY)]
+        close = dict.fromkeys(t for t in beside + own if t in self._shares and t not in fit.terms)
+        terms = list(close)[: _CLOSE + len(fit.terms)]
+        if not terms:
+            return ()
+        shared = self.sample.has(terms) & fit.trusted
+        if np.count_nonzero(shared) < max(MIN_ROWS, 2 * len(fit.design)):
+            return ()
+        lacking = np.flatnonzero(fit.usable & ~shared)
+        values = np.array([self.sample.term(term).values for term in terms])
+        left = fit.unexplained(values * (fit.design[0] * shared), lacking)
+        sizes = np.einsum("ij,ij->i", left, left) + 1e-12 * fit.size
+        return (terms[np.argmax((left @ fit.responses[0]) ** 2 / sizes)],)

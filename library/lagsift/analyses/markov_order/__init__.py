@@ -1,0 +1,1 @@
+"""The optimal Markov approximation of Holstein & Kantz."""

@@ -1,0 +1,29 @@
+"""The plan of the `markov_order` analysis."""
+
+from lagsift.analyses._resolution.plan import (
+    LESS_WORK,
+    MAX_EXHAUSTIVE,
+    Resolution,
+    require_countable,
+)
+from lagsift.analyses.candidates import DEFAULT_HISTORY, Candidates
+from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderSettings
+from lagsift.analyses.plan import Plan
+from lagsift.series.series import Series
+
+
+def plan_markov_order(spec: MarkovOrder, series: Series) -> Plan[MarkovOrderSettings]:
+    fits = min(DEFAULT_HISTORY, MAX_EXHAUSTIVE // (1 + len(set(spec.inputs) - {spec.target})))
+    candidates = Candidates.resolve(series, spec, default_history=fits)
+    require_countable(len(candidates.terms), "Lower `history`, or name fewer `inputs`.")
+    candidates = candidates.sharing_rows(series)
+    terms = [candidates.target, *candidates.terms]
+    resolution = Resolution.resolve(series, spec, terms, candidates.scales)
+    return Plan[MarkovOrderSettings](
+        settings=MarkovOrderSettings(**candidates.settings(), **resolution.settings),
+        notes=candidates.notes + resolution.notes,
+        scales=candidates.scales,
+        work=resolution.work,
+        less_work=LESS_WORK,
+        parts=resolution.parts,
+    )

@@ -1,0 +1,1 @@
+"""J*(ε), the generalized embedding of Holstein & Kantz."""

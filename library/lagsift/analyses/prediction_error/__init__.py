@@ -1,0 +1,1 @@
+"""The error of Lorenz's method of analogues, as Holstein & Kantz use it."""

@@ -1,0 +1,205 @@
+"""What the specs and results of all analyses have in common."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args, get_origin
+
+from pydantic import Field
+
+from lagsift.analyses import load
+from lagsift.base.schema import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note, Request, Response
+from lagsift.series.transform import Transform
+from lagsift.show.text import section_text
+from lagsift.show.view import Section, View
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_HISTORY = 500
+MAX_INPUTS = 100
+
+_SIGNS = {None: "", "difference": "Δ", "log": "log ", "log_difference": "Δlog "}
+_IN_WORDS = {
+    "difference": "the changes from step to step",
+    "log": "the logarithms",
+    "log_difference": "the changes in the logarithms",
+}
+
+
+class BaseSpec(Request):
+    """A question about a series."""
+
+    examples: ClassVar[list[dict[str, Any]]] = [{}]
+    """Fields for a series with the column `x`. /docs offers the first, and a worker runs them all
+    to compile its kernels."""
+    transforms_itself: ClassVar[bool] = False
+    """Does the analysis take the series as it is, so as to answer in its original units?"""
+
+    kind: str
+    theiler: Annotated[int, Field(ge=0, le=MAX_OFFSET), NOT_BOOLEAN] | Literal["auto"] = "auto"
+    """Rows of one group this close in time, or closer, are not compared. `auto` is the first lag
+    at which the autocorrelation falls below 1/e, at most a twentieth of the rows."""
+    pairs: Literal["auto", "all"] = "auto"
+    """`all` insists that every pair of rows is compared. `auto` takes a seeded sample where
+    the series is long."""
+    seed: Annotated[int, Field(ge=0, lt=2**32), NOT_BOOLEAN] = 0
+    """Seeds whatever is sampled. The same seed gives the same result."""
+    transform: Transform | None = None
+    """Applied to every column that is used, before the analysis. `log_difference` is the
+    difference of the logarithms. Epsilons and errors are then in the new units; forecasts are
+    mapped back."""
+
+
+class TargetSpec(BaseSpec):
+    """A question about what the past says of one column's future."""
+
+    target: str | None = None
+    """The column to predict. By default, the only value column."""
+    lead: Count = 1
+    """How many steps after offset 0 the target lies."""
+
+
+class HistorySpec(TargetSpec):
+    """A question about the latest values of the target and of other columns."""
+
+    inputs: list[str] = Field(default_factory=list, max_length=MAX_INPUTS)
+    """Other columns to draw terms from."""
+    history: Annotated[int, Field(ge=1, le=MAX_HISTORY), NOT_BOOLEAN] | None = None
+    """How many offsets of each column are candidates: 0 to 1 - history. By default 10, or fewer
+    for a short series."""
+
+
+class SearchSpec(HistorySpec):
+    """A search among the subsets of some candidate terms."""
+
+    candidates: Embedding | None = None
+    """The terms to choose from, instead of `history`."""
+    max_terms: Count | None = None
+    """The most terms that an answer may have."""
+
+
+class BaseSettings(Response):
+    """A spec with each default as resolved."""
+
+    theiler: int
+    pairs: Literal["all", "sampled"] = "all"
+    """Whether every pair of rows was compared, or a seeded sample. A note gives the details."""
+    seed: int
+    transform: Transform | None = None
+
+    def quantity(self, column: str) -> str:
+        """What was analysed of a column: its values, or what the transform made of them."""
+        return f"{_SIGNS[self.transform]}{column}"
+
+
+class TargetSettings(BaseSettings):
+    target: str
+    lead: int
+
+    @property
+    def subject(self) -> str:
+        ahead = "the next value" if self.lead == 1 else f"the value {self.lead} steps ahead"
+        return f"{ahead} of {self.quantity(self.target)}"
+
+
+class HistorySettings(TargetSettings):
+    inputs: list[str]
+    history: int
+    candidates: Embedding
+
+
+class BaseResult(Response):
+    """An answer. Its tables are lists of rows, and an undefined number is null."""
+
+    kind: str
+    summary: str = ""
+    """The answer in plain words."""
+    settings: BaseSettings
+    notes: list[Note]
+
+    @classmethod
+    def table_columns(cls) -> dict[str, list[str]]:
+        """The column names of each table, the main table first."""
+        return {
+            name: list(row.model_fields)
+            for name, field in cls.model_fields.items()
+            if name != "notes" and get_origin(field.annotation) is list
+            for row in get_args(field.annotation)
+        }
+
+    def table(self, name: str | None = None) -> tuple[list[str], list[list[Any]]]:
+        """The header and the rows of one table; by default, the main one."""
+        tables = self.table_columns()
+        name = next(iter(tables)) if name is None else name
+        if name not in tables:
+            raise ValueError(f"{self.kind} has no table {name!r}. Choose from {list(tables)}.")
+        rows = [dict(_flat(row.model_dump())) for row in getattr(self, name)]
+        return list(rows[0]) if rows else tables[name], [list(row.values()) for row in rows]
+
+    def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
+        """One table as a data frame; by default, the main one. Needs `lagsift[pandas]`."""
+        import pandas as pd
+
+        header, rows = self.table(table)
+        return pd.DataFrame(rows, columns=header)
+
+    def summarise(self) -> str:
+        """What `summary` is set to."""
+        sentences = [*self._view().sentences(self)]
+        transform = self.settings.transform
+        if transform and not load(self.kind, "schema", "{Kind}").transforms_itself:
+            sentences.append(
+                f"All this is of {_IN_WORDS[transform]}, not of the values themselves."
+            )
+        return " ".join(sentences)
+
+    def section(self) -> Section:
+        """The result as the terminal and the report show it."""
+        view = self._view()
+        return Section(
+            self.kind,
+            view.question,
+            self.summary,
+            view.tables_of(self),
+            self.notes,
+            dict(self.settings),
+            lambda: load(self.kind, "figures", "panels")(self),
+        )
+
+    def plot(self, axes: "Axes | Sequence[Axes] | None" = None) -> "Figure":
+        """The panels on a new figure, or the first few on `axes`. Needs `lagsift[plot]`."""
+        from lagsift.show.figures import plot
+
+        return plot([*self.section().panels()], axes)
+
+    def to_html(self) -> str:
+        """The report, as one self-contained page. Needs `lagsift[plot]`."""
+        from lagsift.show.page import report
+
+        return report([self.section()])
+
+    def _view(self) -> View:
+        view: View = load(self.kind, "show", "VIEW")
+        return view
+
+    def _repr_html_(self) -> str:
+        from lagsift.show.page import notebook_cell
+
+        return notebook_cell(self.section())
+
+    def __str__(self) -> str:
+        return section_text(self.section())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.summary!r}>"
+
+
+def _flat(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """What is given for each interval level gets columns of its own, such as `lower_95`."""
+    for column, value in row.items():
+        if value and isinstance(value, list) and isinstance(value[0], dict):
+            for at in value:
+                yield from ((f"{name}_{at['level']:g}", at[name]) for name in at if name != "level")
+        else:
+            yield column, value

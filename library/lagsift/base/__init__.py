@@ -1,0 +1,1 @@
+"""What every other folder builds on: array types, base models, threads and compilation."""

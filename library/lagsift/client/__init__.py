@@ -1,0 +1,1 @@
+"""The same analyses, run on a server."""

@@ -1,0 +1,63 @@
+"""How one visit to a pair of steps serves several rows.
+
+The same values serve several rows, each at another offset, so one pattern over a wider stencil can
+be read several times, shifted. Terms come newest first, and bit t of a subset stands for term t.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from lagsift.series.rows import Term, newest_first
+
+MAX_BITS = 22
+"""The widest pattern that is histogrammed."""
+FAST_BITS = 16
+"""The widest pattern that fits the narrow vector lanes, with its histogram in a core's cache."""
+
+Terms = tuple[Term, ...]
+
+
+class Reading(NamedTuple):
+    """The subsets that a visit counts: each subset of `terms`, joined by `anchor` if any."""
+
+    terms: Terms
+    shift: int = 0
+    """The reading's row lies this many steps after the step that is visited."""
+    anchor: Term | None = None
+    """A term in which all the visited pairs match. Its value is the visited step's."""
+
+    def shifted_terms(self) -> list[Term]:
+        return [term.shifted(self.shift) for term in self.terms]
+
+
+Family = tuple[Reading, ...]
+"""Readings that share their visits."""
+
+
+@lru_cache(maxsize=1024)
+def stencil_of(family: Family) -> Terms:
+    return tuple(newest_first({term for reading in family for term in reading.shifted_terms()}))
+
+
+def block_family(terms: Terms, stride: int) -> Family:
+    """The readings of so many consecutive rows."""
+    return tuple(Reading(terms, shift) for shift in range(stride))
+
+
+@lru_cache(maxsize=64)
+def anchor_families(terms: Terms, with_newer: bool) -> dict[Family, str]:
+    """One reading for each term as the anchor, of the older terms or of all the others.
+
+    Those of a column form a family while its stencil is small. Each comes with that column.
+    """
+    families: dict[str, list[Family]] = {}
+    for place, anchor in enumerate(terms):
+        reading = Reading(terms[: place * with_newer] + terms[place + 1 :], -anchor.offset, anchor)
+        own = families.setdefault(anchor.column, [])
+        if own and len(stencil_of((*own[-1], reading))) <= max(
+            FAST_BITS - 1, len(stencil_of(own[-1]))
+        ):
+            own[-1] += (reading,)
+        else:
+            own.append((reading,))
+    return {family: column for column, own in families.items() for family in own}

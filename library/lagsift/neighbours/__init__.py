@@ -1,0 +1,1 @@
+"""Exact nearest neighbours in the maximum norm, by a k-d tree."""

@@ -1,0 +1,1 @@
+"""The Numba kernels that build and search the tree."""

@@ -1,0 +1,1 @@
+"""Files and data in. Only `encode` is part of the light client."""

@@ -1,0 +1,1 @@
+"""The series, its time axis, its rows, scales and transforms."""

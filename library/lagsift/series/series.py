@@ -1,0 +1,139 @@
+"""A series: named columns on one regular grid of steps, with gaps and groups."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+
+from lagsift.base.arrays import Floats, Ints
+from lagsift.base.schema import Note
+from lagsift.errors import Refused
+from lagsift.series.schema import (
+    ColumnInfo,
+    ColumnRole,
+    GroupInfo,
+    SeriesDescription,
+    Time,
+    TimeInfo,
+)
+from lagsift.series.timeline import Timeline
+
+_FORMAT_VERSION = 1
+_PREFIX = struct.Struct("<II")  # The format version, and the size of the header.
+
+
+class _Header(BaseModel):
+    """Everything but the values, which follow it as raw float64."""
+
+    names: tuple[str, ...]
+    group_bounds: list[int]
+    group_labels: tuple[str, ...]
+    timeline: Timeline | None
+    roles: tuple[ColumnRole, ...]
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series:
+    """Groups lie end to end, each in time order. A gap is NaN and is never closed up."""
+
+    names: tuple[str, ...]
+    values: Floats
+    """Columns by steps."""
+    group_bounds: Ints
+    """Group g covers the steps from `group_bounds[g]` up to `group_bounds[g + 1]`."""
+    group_labels: tuple[str, ...] = ()
+    """Empty when the series is one run."""
+    timeline: Timeline | None = None
+    roles: tuple[ColumnRole, ...] = ()
+    """What each column of the file was taken for."""
+    notes: tuple[Note, ...] = ()
+    """What was assumed in reading it."""
+
+    def __post_init__(self) -> None:
+        # Stored values come read-only, and Numba would compile apart for any that were not.
+        self.values.flags.writeable = False
+
+    @classmethod
+    def of(cls, columns: Mapping[str, ArrayLike], group_lengths: Sequence[int] = ()) -> Self:
+        values = np.array(list(columns.values()), dtype=np.float64)
+        return cls(tuple(columns), values, np.cumsum([0, *(group_lengths or [values.shape[1]])]))
+
+    @property
+    def length(self) -> int:
+        return int(self.values.shape[1])
+
+    def column(self, name: str) -> Floats:
+        if name not in self.names:
+            raise Refused(
+                "unknown_column",
+                f"The series has no value column {name!r}. Choose from {list(self.names)}.",
+            )
+        column: Floats = self.values[self.names.index(name)]
+        return column
+
+    def describe(self) -> SeriesDescription:
+        """The columns, times and groups, and what was assumed in reading them."""
+        lengths = np.diff(self.group_bounds).tolist()
+        time = None
+        spans: Sequence[tuple[Time | None, Time | None]] = [(None, None)] * len(lengths)
+        if line := self.timeline:
+            spans = ends = [
+                (line.time_at(group, 0), line.time_at(group, length - 1))
+                for group, length in enumerate(lengths)
+            ]
+            firsts, lasts = zip(*ends, strict=True)
+            step = int(line.step) if line.step % 1 == 0 else line.step
+            time = TimeInfo(step=step, unit=line.unit, first=min(firsts), last=max(lasts))
+        return SeriesDescription(
+            length=self.length,
+            columns=list(map(_summary, self.names, self.values)),
+            time=time,
+            groups=[
+                GroupInfo(label=label, length=length, first_time=first, last_time=last)
+                for label, length, (first, last) in zip(
+                    self.group_labels, lengths, spans, strict=False
+                )
+            ],
+            roles=list(self.roles),
+            notes=list(self.notes),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Series {self.describe().summary!r}>"
+
+    def to_bytes(self) -> bytes:
+        header = _Header.model_validate(self, from_attributes=True).model_dump_json().encode()
+        header += b" " * (-len(header) % 8)  # Keeps the values aligned.
+        values = np.ascontiguousarray(self.values, dtype="<f8").ravel()
+        return b"".join([_PREFIX.pack(_FORMAT_VERSION, len(header)), header, values.data])
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        """The values are a read-only view of `stored`."""
+        version, size = _PREFIX.unpack_from(stored)
+        if version != _FORMAT_VERSION:
+            raise Refused(
+                "unknown_format",
+                f"The series is stored in format {version}, and this release of lagsift reads "
+                f"format {_FORMAT_VERSION}. Run one release everywhere, and upload it again.",
+            )
+        end = _PREFIX.size + size
+        header = _Header.model_validate_json(stored[_PREFIX.size : end])
+        values = np.frombuffer(stored, dtype="<f8", offset=end).reshape(len(header.names), -1)
+        fields = dict(header)
+        fields.update(values=values, group_bounds=np.array(header.group_bounds))
+        return cls(**fields)
+
+
+def _summary(name: str, column: Floats) -> ColumnInfo:
+    present = column[~np.isnan(column)]
+    if not present.size:
+        return ColumnInfo(name=name, count=0, mean=None, first=None, last=None)
+    return ColumnInfo(
+        name=name, count=present.size, mean=present.mean(), first=present[0], last=present[-1]
+    )

@@ -1,1 +1,0 @@
-"""The HTTP contract, defined once for the SDK, the service and the worker."""

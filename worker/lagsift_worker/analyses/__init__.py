@@ -1,1 +1,0 @@
-"""One file for each kind of analysis. They know nothing of Celery, Redis or HTTP."""

@@ -1,1 +1,0 @@
-"""The pieces of `forecast`: its models, their blend and its intervals."""

@@ -1,1 +1,0 @@
-"""Numba kernels. Each has a slow, independent twin in tests/naive."""
