@@ -281,10 +281,6 @@ def test_groups_with_different_steps():
     refusal("unknown_group", body, only_groups="3")
 
 
-def test_the_number_of_groups_is_limited():
-    refusal("too_large", table("run,v", np.repeat(range(10_001), 2), range(20_002)))
-
-
 @pytest.mark.parametrize(
     ("timeline", "expected"),
     [

@@ -52,12 +52,13 @@ class Plan(BaseModel, Generic[SettingsT]):
 def resolve_target(series: Series, target: str | None) -> str:
     if target is not None:
         return target
-    if len(series.names) > 1:
+    names = [name for name in series.names if name not in series.categories] or series.names
+    if len(names) > 1:
         raise Refused(
             "target_needed",
             f"The series has several value columns. Set `target` to one of {list(series.names)}.",
         )
-    return series.names[0]
+    return names[0]
 
 
 def varying_scale(series: Series, name: str) -> Scale:

@@ -10,7 +10,7 @@ from lagsift.reading.placing import on_timeline
 from lagsift.reading.table import MAX_MAGNITUDE, Column, Reading, named
 from lagsift.reading.times import find_times
 from lagsift.series.schema import ColumnRole, Role
-from lagsift.series.series import Series
+from lagsift.series.series import NO_CATEGORY, Series
 
 
 def assemble(columns: list[Column], reading: Reading) -> Series:
@@ -31,6 +31,13 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
             "invalid_option", "`resample` needs times. Name them in `time`, without `row_order`."
         )
     timeline = None
+    texts = {
+        c.name: c.cells.dictionary_encode()
+        for c in others
+        if c.kind == "text" and c.name not in roles and 1 < c.distinct() <= 50
+    }
+    if texts := {} if reading.options.resample or reading.options.duplicates else texts:
+        values = np.vstack([values, *(np.asarray(text.indices) for text in texts.values())])
     if times and by_time and values.size:
         values, bounds, labels, timeline = on_timeline(values, times, groups, reading)
     else:
@@ -38,12 +45,19 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
         values = values[:, rows]
     return Series(
         tuple(names),
-        np.ascontiguousarray(values),
+        np.ascontiguousarray(values[: len(names)]),
         bounds,
         tuple(labels),
         timeline,
         tuple(ColumnRole(name=c.name, role=roles.get(c.name, "ignored")) for c in columns),
         tuple(reading.notes),
+        bool(groups and [column.kind for column in groups.columns] == ["number"])
+        and all(label.lstrip("-").isdigit() for label in labels),
+        {name: tuple(text.dictionary.to_pylist()) for name, text in texts.items()},
+        {
+            name: np.nan_to_num(codes, nan=NO_CATEGORY).astype(np.uint8).tobytes()
+            for name, codes in zip(texts, values[len(names) :], strict=True)
+        },
     )
 
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -67,6 +66,8 @@ def read_dates(column: Column, reading: Reading) -> tuple[Moments, Floats | None
     if isinstance(cells, np.ndarray):
         return cells, None
     if spelling := reading.options.date_format:
+        import pandas as pd
+
         with parsing("`date_format`", "Use the codes of strptime, such as %d/%m/%Y."):
             moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
             return moments.to_numpy("M8[us]"), None

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from lagsift.base.arrays import Bools, Ints
 from lagsift.errors import Refused
@@ -12,7 +11,7 @@ from lagsift.reading.order import Stamps, repeats
 from lagsift.reading.table import Column, Reading, chosen, items_of, listed, named, too_large
 from lagsift.reading.words import TIME_MEANINGS, meaning, plain
 
-_MAX_GROUPS = 10_000
+_MAX_GROUPS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -119,6 +118,8 @@ def _labelling(column: Column) -> Ints | None:
 
 def _numbered(keys: list[Column]) -> Ints:
     """Each row's place among the distinct labels, or -1 if one of its labels is blank."""
+    import pandas as pd
+
     cells = [key.cells for key in keys]
     labels = [c if isinstance(c, np.ndarray) else c.to_pandas().replace("", None) for c in cells]
     numbers = pd.Series(0, range(len(cells[0]))).groupby(labels, sort=False).ngroup()
@@ -132,6 +133,8 @@ def _label(key: Column, row: int) -> str:
 
 def _note_lookalikes(labels: list[str], reading: Reading) -> None:
     """They are not merged, since `Aa` and `AA` may well be different runs."""
+    import pandas as pd
+
     alike = pd.Index([plain(label).rstrip(".") for label in labels]).duplicated(keep=False)
     if twins := list(compress(labels, alike)):
         reading.note(

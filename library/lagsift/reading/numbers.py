@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,7 +18,6 @@ _MISSING = (
 )
 MISSING = {case(word) for word in _MISSING.split() for case in (str.lower, str.upper, str.title)}
 MISSING |= {"", "NaN", "NaT", "\N{EN DASH}", "\N{EM DASH}"}
-_MISSING_CELLS = pa.array(MISSING)
 
 _SPACE = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _SYMBOL = "(?:[$€£¥₹%]|R\\$|°[CF]?|EUR|USD|GBP|CHF)"
@@ -51,8 +50,10 @@ def is_number(cell: str) -> bool:
     return bool(_ANY_NUMBER.match(cell))
 
 
-def roughly(rows: list[Row]) -> pd.DataFrame:
+def roughly(rows: list[Row]) -> Any:
     """A sample as numbers, to judge a layout by before the decimal mark is known."""
+    import pandas as pd
+
     cells = [cell.replace(",", ".").replace("D", "e") for row in rows for cell in row]
     return pd.DataFrame(
         np.reshape(pd.to_numeric(cells, errors="coerce"), (len(rows), -1)), dtype=float
@@ -66,7 +67,7 @@ def read_numbers(
     option = reading.options.decimal
     numbers, marks, untidy = {}, {}, {}
     for name, cells in columns.items():
-        cells = _without(cells, pc.is_in(cells, _MISSING_CELLS))
+        cells = _without(cells, pc.is_in(cells, pa.array(MISSING)))
         marks[name] = option or _own_mark(cells[:1000])
         if (plain := _plainly(cells, marks[name])) is not None:
             numbers[name] = plain

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.errors import Refused
@@ -101,6 +100,8 @@ def _merged(values: Floats, steps: Ints, stamps: Stamps, reading: Reading) -> tu
                 "`row_order=true`.",
             )
         reading.note("duplicate_times", f"{cause}. They are averaged. See `duplicates`.")
+    import pandas as pd
+
     by_step = pd.DataFrame(values.T, copy=False).groupby(steps, sort=False)
     how = options.duplicates or "mean"
     merged = by_step.sum(min_count=1) if how == "sum" else by_step.agg(how)

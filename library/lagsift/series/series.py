@@ -2,12 +2,12 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.schema import Note
@@ -24,10 +24,14 @@ from lagsift.series.timeline import Timeline
 
 _FORMAT_VERSION = 1
 _PREFIX = struct.Struct("<II")  # The format version, and the size of the header.
+NO_CATEGORY = 255
+"""The code of a step that has no row."""
 
 
 class _Header(BaseModel):
     """Everything but the values, which follow it as raw float64."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     names: tuple[str, ...]
     group_bounds: list[int]
@@ -35,6 +39,9 @@ class _Header(BaseModel):
     timeline: Timeline | None
     roles: tuple[ColumnRole, ...]
     notes: tuple[Note, ...]
+    integer_groups: bool = False
+    categories: dict[str, tuple[str, ...]] = {}
+    category_codes: dict[str, bytes] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,17 @@ class Series:
     """What each column of the file was taken for."""
     notes: tuple[Note, ...] = ()
     """What was assumed in reading it."""
+    integer_groups: bool = False
+    """Whether the labels came as integers, so that `int(label)` gives the caller's own id. The
+    column that held them has the role `group` in `roles`."""
+    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The labels of each column that has only a few, such as a holiday's name, for use as an input.
+
+    `column(name)` gives each step's place among the labels, or NaN where there is no row. A blank
+    cell has the label "". Columns of text are not in `names`; those of true and false are.
+    """
+    category_codes: dict[str, bytes] = field(default_factory=dict)
+    """Those places, a byte for each step, for the columns of text. Read them through `column`."""
 
     def __post_init__(self) -> None:
         # Stored values come read-only, and Numba would compile apart for any that were not.
@@ -68,10 +86,13 @@ class Series:
         return int(self.values.shape[1])
 
     def column(self, name: str) -> Floats:
+        if name in self.category_codes:
+            codes = np.frombuffer(self.category_codes[name], np.uint8)
+            return np.where(codes == NO_CATEGORY, np.nan, codes)
         if name not in self.names:
+            known = [*self.names, *self.category_codes]
             raise Refused(
-                "unknown_column",
-                f"The series has no value column {name!r}. Choose from {list(self.names)}.",
+                "unknown_column", f"The series has no value column {name!r}. Choose from {known}."
             )
         column: Floats = self.values[self.names.index(name)]
         return column

@@ -21,6 +21,9 @@ class Timeline:
     day_of_month: int = 1
     """The day on which monthly values fall, or the last day of a shorter month."""
     utc: bool = False
+    zone: str | None = None
+    """The IANA zone or the fixed offset, such as `+01:00`, that the times came in. To give times
+    back in it, convert them from UTC if `utc` is set; otherwise they are on its clock already."""
 
     def times_at(self, groups: Ints, steps: Ints) -> NDArray[Any]:
         """The times so many steps after the starts of some groups, as numbers or datetime64."""
