@@ -20,7 +20,7 @@ def test_known_systems_with_and_without_gaps(system, seed):
     assert case.is_right(embedding), f"{embedding} for {case.truth}"
 
 
-def test_a_map_that_the_curves_fit_badly_gets_no_terms_to_patch_the_fit():
+def test_a_map_that_the_basis_fits_badly_gets_no_terms_to_patch_the_fit():
     x = [0.3]
     for _ in range(5000):
         x.append(x[-1] * np.exp(3.5 * (1 - x[-1])))

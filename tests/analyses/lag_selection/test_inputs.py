@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lagsift import LagSelection, systems
-from lagsift.analyses.lag_selection.shortlist import shortlist
+from lagsift.analyses.lag_selection.select import shortlist
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, rows_of
 from tests.analyses.lag_selection.support import analyse, codes, scales_of

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from lagsift.analyses.forecast.plan import SEARCHED_ROWS
 from lagsift.analyses.forecast.schema import ForecastSettings, Method
-from lagsift.analyses.lag_selection.pool import Pool
-from lagsift.analyses.lag_selection.sample import Sample
-from lagsift.analyses.lag_selection.search import Search
+from lagsift.analyses.lag_selection.select import select_terms
 from lagsift.base.parallel import ParallelMap
 from lagsift.series.rows import Term, newest_first, terms_of
 from lagsift.series.scale import Scale
@@ -52,15 +50,18 @@ def choose_recipe(known: Series, settings: ForecastSettings, parallel_map: Paral
     selected = candidates = newest_first(terms_of(settings.candidates))
     if settings.max_terms is not None:
         scales = {name: Scale.of(known.column(name)) for name in known.names}
-        target = Term(settings.target, 1)
-        sample = Sample(
-            known, target, scales, settings.theiler, SEARCHED_ROWS, settings.seed, parallel_map
+        selected = select_terms(
+            known,
+            Term(settings.target, 1),
+            candidates,
+            scales,
+            theiler=settings.theiler,
+            seed=settings.seed,
+            max_terms=settings.max_terms,
+            rows=SEARCHED_ROWS,
+            paired=_PAIRED,
+            parallel_map=parallel_map,
         )
-        search = Search(
-            Pool(sample, candidates, parallel_map), [], settings.max_terms, _PAIRED, parallel_map
-        )
-        search.run()
-        selected = newest_first(search.fit.terms)
     if not selected and settings.method.startswith("local"):
         selected = candidates[:1]
 

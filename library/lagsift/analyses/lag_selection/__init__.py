@@ -1,1 +1,4 @@
-"""Forward selection of lags by conditional-independence tests."""
+"""Stepwise selection of lags by conditional-independence tests.
+
+`stepwise.py` is the search and `independence.py` its test. Other analyses call `select.py`.
+"""

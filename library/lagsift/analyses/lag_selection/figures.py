@@ -65,12 +65,12 @@ def _evidence(result: LagSelectionResult, axes: Axes) -> None:
 
 def _places(result: LagSelectionResult, axes: Axes) -> None:
     worth = {(row.column, row.offset): max(row.information, _FAINTEST) for row in result.evidence}
-    rivals = {_only(row.added): worth[_only(row.removed)] for row in result.alternatives}
-    columns = list(dict.fromkeys(own for own, _ in [*worth, *rivals]))
+    substitutes = {_only(row.added): worth[_only(row.removed)] for row in result.alternatives}
+    columns = list(dict.fromkeys(own for own, _ in [*worth, *substitutes]))
     named = {own: style | {"label": name(own)} for own, style in zip(columns, STYLES, strict=False)}
     for own in columns:
         style: dict[str, Any] = {**named.get(own, _OTHERS), "markersize": 6, "linestyle": ""}
-        axes.plot(*_points(rivals, own), **{**style, "markerfacecolor": "white", "label": ""})
+        axes.plot(*_points(substitutes, own), **{**style, "markerfacecolor": "white", "label": ""})
         axes.plot(*(chosen := _points(worth, own)), **style)
         axes.vlines(chosen[0], _FAINTEST / 10, chosen[1], color=style["color"], linewidth=1)
     logarithmic(axes.yaxis, np.array([*worth.values(), min(worth.values(), default=1) / 2]))

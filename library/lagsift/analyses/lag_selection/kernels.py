@@ -1,4 +1,4 @@
-"""Sixteen responses, summed over the cells of many terms at once."""
+"""Sixteen signals, summed over the bins of many terms at once."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,27 +8,27 @@ from lagsift.base.jit import kernel
 from lagsift.base.kernels.simd import WIDTH, load, store
 from lagsift.neighbours.kernels.tree import Grid
 
-CELLS = 64
-"""A column's values fall in cells 0 to `CELLS` - 1. Its gaps are marked `CELLS`."""
+BINS = 64
+"""A column's values fall in bins 0 to `BINS` - 1. Its gaps are marked `BINS`."""
 
-Cells = NDArray[np.uint8]
+Bins = NDArray[np.uint8]
 
 _TILE = 8  # Terms whose sums stay in the nearest cache together.
 
 
 @kernel
-def cell_sums(cells: Cells, offsets: Ints, rows: Ints, reach: Ints, responses: Grid) -> Grid:
-    """Offsets by cells by responses: the sums over the rows whose term lies in each cell.
+def bin_sums(bins: Bins, offsets: Ints, rows: Ints, reach: Ints, signals: Grid) -> Grid:
+    """Offsets by bins by signals: the sums over the rows whose term lies in each bin.
 
-    `responses` is rows by WIDTH, and a row has no term further back than its `reach`.
+    `signals` is rows by WIDTH, and a row has no term further back than its `reach`.
     """
-    sums = np.zeros((offsets.size, CELLS + 1, WIDTH), np.int32)
+    sums = np.zeros((offsets.size, BINS + 1, WIDTH), np.int32)
     for first in range(0, offsets.size, _TILE):
         for row in range(rows.size):
-            response, step, oldest = load(responses, row * WIDTH), rows[row], -reach[row]
+            signal, step, oldest = load(signals, row * WIDTH), rows[row], -reach[row]
             for term in range(np.uint64(first), np.uint64(min(first + _TILE, offsets.size))):
                 if offsets[term] >= oldest:
-                    cell = cells[np.uint64(step + offsets[term])]
-                    place = (np.int64(term) * (CELLS + 1) + cell) * WIDTH
-                    store(sums, place, load(sums, place) + response)
-    return sums[:, :CELLS]
+                    own = bins[np.uint64(step + offsets[term])]
+                    place = (np.int64(term) * (BINS + 1) + own) * WIDTH
+                    store(sums, place, load(sums, place) + signal)
+    return sums[:, :BINS]

@@ -1,8 +1,8 @@
 """One set of past values that matter, with the evidence for each."""
 
-from lagsift.analyses.lag_selection.fit import Fit, Score
 from lagsift.analyses.lag_selection.plan import MOST_ROWS, MOST_TERMS
-from lagsift.analyses.lag_selection.pool import Pool
+from lagsift.analyses.lag_selection.ranking import Ranking
+from lagsift.analyses.lag_selection.regression import Fit, Score
 from lagsift.analyses.lag_selection.sample import Sample
 from lagsift.analyses.lag_selection.schema import (
     Alternative,
@@ -11,7 +11,7 @@ from lagsift.analyses.lag_selection.schema import (
     LagSelectionSettings,
     Linearity,
 )
-from lagsift.analyses.lag_selection.search import Search
+from lagsift.analyses.lag_selection.stepwise import Stepwise
 from lagsift.analyses.run import Analysis
 from lagsift.base.parallel import ParallelMap
 from lagsift.base.schema import Note, embedding_of, format_embedding
@@ -42,9 +42,13 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
                 settings.seed,
                 parallel_map,
             )
-            self._pool = Pool(self._sample, terms_of(settings.candidates), parallel_map)
-            self._search = Search(
-                self._pool, self._required, settings.max_terms, settings.paired_terms, parallel_map
+            self._ranking = Ranking(self._sample, terms_of(settings.candidates), parallel_map)
+            self._search = Stepwise(
+                self._ranking,
+                self._required,
+                settings.max_terms,
+                settings.paired_terms,
+                parallel_map,
             )
             self._search.run(start)
             start = self._search.fit.terms
@@ -74,30 +78,30 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         )
 
     def _evidence(self, term: Term) -> Evidence:
-        trial, (information, error, ratio), helps = self._search.standings[term]
-        level = self._pool.level(term)
+        test, (information, error, ratio), helps = self._search.removals[term]
+        level = self._ranking.level(term)
         return Evidence(
             column=term.column,
             offset=term.offset,
             information=information,
             standard_error=error,
             error_ratio=ratio,
-            p_value=min(trial.p_value * self.settings.level / level, 1.0),
-            changes=None if not helps else "mean" if trial.p_values[0] <= level else "spread",
+            p_value=min(test.p_value * self.settings.level / level, 1.0),
+            changes=None if not helps else "mean" if test.p_values[0] <= level else "spread",
             required=term in self._required,
         )
 
     def _alternatives(self) -> list[Alternative]:
         return [
             Alternative(
-                embedding=embedding_of({*self._search.fit.terms, rival} - {term}),
+                embedding=embedding_of({*self._search.fit.terms, substitute} - {term}),
                 removed=embedding_of([term]),
-                added=embedding_of([rival]),
+                added=embedding_of([substitute]),
                 information_lost=lost,
                 standard_error=error,
             )
-            for term, rivals in self._search.rivals.items()
-            for rival, (lost, error, _) in rivals.items()
+            for term, substitutes in self._search.substitutes.items()
+            for substitute, (lost, error, _) in substitutes.items()
             if _about_as_good(lost, error)
         ]
 

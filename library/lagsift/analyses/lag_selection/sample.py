@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift.analyses.lag_selection.curves import Curves
+from lagsift.analyses.lag_selection.basis import Basis
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.neighbours.kernels.search import Search, nearest
@@ -17,7 +17,7 @@ from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 from lagsift.stats.blocks import BLOCKS, block_variance
 
-_KEPT_ROWS = 1_500_000  # Over all the terms whose curves are kept; each takes 100 bytes.
+_KEPT_ROWS = 1_500_000  # Over all the terms whose functions are kept, at 100 bytes each.
 _JITTER = 1e-4
 
 
@@ -26,12 +26,12 @@ class Values(NamedTuple):
 
     present: Bools
     values: Floats
-    curves: Floats
-    whole: Bools
+    basis: Floats
+    unclipped: Bools
     """Where the value was not clipped as a far outlier."""
 
 
-def wandering(signals: Floats) -> Floats:
+def drift_share(signals: Floats) -> Floats:
     """The share of each centred signal's variance that lies between the blocks, beyond chance."""
     blocks = signals.reshape(len(signals), BLOCKS, -1).sum(axis=2)
     between = block_variance(blocks.T) / (np.einsum("ij,ij->i", signals, signals) + 1e-12)
@@ -54,7 +54,7 @@ class Sample:
     ) -> None:
         self.series, self.target, self.theiler, self.seed = series, target, theiler, seed
         columns = parallel_map(
-            lambda name: Curves(scales[name].clipped(series.column(name)), seed), [*scales]
+            lambda name: Basis(scales[name].clipped(series.column(name)), seed), [*scales]
         )
         self.columns = dict(zip(scales, columns, strict=True))
         self._bounds = {name: scale.reach / scale.spread for name, scale in scales.items()}
@@ -70,7 +70,7 @@ class Sample:
         # A cycle through the caches would hold their arrays long after the job.
         proxy = weakref.proxy(self)
         self.term = lru_cache(_KEPT_ROWS // self.rows.size)(partial(Sample._term, proxy))
-        self.twins = lru_cache(16)(partial(Sample._twins, proxy))
+        self.neighbours = lru_cache(16)(partial(Sample._neighbours, proxy))
 
     def has(self, terms: Iterable[Term]) -> Bools:
         """For each row: are all these terms present?"""
@@ -86,7 +86,7 @@ class Sample:
             present, values, column.at(values), np.abs(values) < self._bounds[term.column]
         )
 
-    def _twins(self, terms: tuple[Term, ...]) -> Ints | None:
+    def _neighbours(self, terms: tuple[Term, ...]) -> Ints | None:
         """For each row that has these terms, the nearest other outside the Theiler window."""
         rows = np.flatnonzero(self.has(terms))
         steps = self.rows[rows]
@@ -99,6 +99,6 @@ class Sample:
         points += _JITTER * np.random.default_rng(self.seed).random(points.shape)
         tree = build_tree((points * (EXTENT // 2)).astype(np.int32), len(points))
         found, _ = nearest(Search(tree, tree, excluded, 1), 0, len(tree.leaves))
-        twins = np.arange(self.rows.size)
-        twins[rows] = rows[found[tree.places, 0]]
-        return twins
+        neighbours = np.arange(self.rows.size)
+        neighbours[rows] = rows[found[tree.places, 0]]
+        return neighbours

@@ -1,9 +1,13 @@
-"""J*(ε), the best set of past values at each resolution (HK Eq. 29 and 30)."""
+"""J*(ε), the best set of past values at each resolution.
+
+Eq. 29 and 30 of Holstein & Kantz (2009), "Optimal Markov Approximations and Generalized
+Embeddings". They leave open the entropy given the whole past; `Memories` says what stands for it.
+"""
 
 import numpy as np
 
 from lagsift.analyses._resolution.run import ResolutionAnalysis
-from lagsift.analyses.lag_selection.shortlist import shortlist
+from lagsift.analyses.lag_selection.select import shortlist
 from lagsift.analyses.optimal_embedding.schema import (
     OptimalEmbeddingResult,
     OptimalEmbeddingRow,
@@ -66,12 +70,12 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Part
         sizes = np.bitwise_count(subsets)
         allowed = np.flatnonzero(sizes <= min(self.settings.max_terms or 64, 64))
         last = min(_RUNNERS_UP, allowed.size - 1)
-        leaders = allowed[criterion[allowed] <= np.partition(criterion[allowed], last)[last]]
+        best = allowed[criterion[allowed] <= np.partition(criterion[allowed], last)[last]]
         # The oldest term is the top bit. With the target's bit set, the empty set is the newest.
-        top_bit = np.log2(subsets[leaders] + 1).astype(np.int64)
+        top_bit = np.log2(subsets[best] + 1).astype(np.int64)
         age = np.array([-term.offset for term in self.counter.terms])[top_bit]
-        order = np.lexsort((sizes[leaders], age, criterion[leaders]))
-        return [int(index) for index in leaders[order[: last + 1]]]
+        order = np.lexsort((sizes[best], age, criterion[best]))
+        return [int(index) for index in best[order[: last + 1]]]
 
     def result(self, partials: list[Partial]) -> OptimalEmbeddingResult:
         return OptimalEmbeddingResult(

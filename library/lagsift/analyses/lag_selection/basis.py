@@ -1,10 +1,10 @@
-"""The functions of one column from which every model and test is built."""
+"""An orthonormal basis of functions of one column, for series regression (Efromovich, 1999)."""
 
 from functools import cached_property
 
 import numpy as np
 
-from lagsift.analyses.lag_selection.kernels import CELLS, Cells
+from lagsift.analyses.lag_selection.kernels import BINS, Bins
 from lagsift.base.arrays import Floats
 
 DEGREES = 12
@@ -13,8 +13,8 @@ _SAMPLE = 20_000
 _QUANTILES = np.linspace(0, 1, 33)
 
 
-class Curves:
-    """Orthonormal functions of a column, from the plainest to the most winding.
+class Basis:
+    """Orthonormal functions of a column, from the lowest degree to the highest.
 
     The first two span its value and its square, so linear and quadratic laws are fitted exactly.
     The rest are cosines of its position, which are bounded however heavy the tails.
@@ -34,17 +34,17 @@ class Curves:
         raw = self._raw(present)
         self._mixing = _orthonormal(raw @ raw.T / present.size)[1:]
 
-        cells = self._cells(present)
-        shares = np.bincount(cells, minlength=CELLS)
-        middles = np.bincount(cells, present, CELLS) / np.maximum(shares, 1)
-        self.table = self.at(middles) * (shares > 0)
-        """The curves at each cell."""
-        self.shares = shares / present.size
+        bins = self._bins(present)
+        counts = np.bincount(bins, minlength=BINS)
+        middles = np.bincount(bins, present, BINS) / np.maximum(counts, 1)
+        self.at_bins = self.at(middles) * (counts > 0)
+        """The functions at the mean of each bin."""
+        self.frequencies = counts / present.size
 
     def at(self, values: Floats) -> Floats:
         """Degrees, from 1, by values. A column with few levels has zeros for the higher ones."""
-        curves: Floats = self._mixing @ self._raw(values)
-        return curves
+        basis: Floats = self._mixing @ self._raw(values)
+        return basis
 
     def position(self, values: Floats) -> Floats:
         """From 0 to 1, half by rank and half by value: it resolves both the bulk and the tails."""
@@ -52,12 +52,12 @@ class Curves:
         return position
 
     @cached_property
-    def cells(self) -> Cells:
-        return self._cells(self.values)
+    def bins(self) -> Bins:
+        return self._bins(self.values)
 
-    def _cells(self, values: Floats) -> Cells:
-        cells = np.minimum(self.position(values) * CELLS, CELLS - 1)
-        return np.where(np.isnan(values), CELLS, cells).astype(np.uint8)
+    def _bins(self, values: Floats) -> Bins:
+        bins = np.minimum(self.position(values) * BINS, BINS - 1)
+        return np.where(np.isnan(values), BINS, bins).astype(np.uint8)
 
     def _raw(self, values: Floats) -> Floats:
         raw = np.empty((DEGREES + 1, values.size))

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 
 
-def cell_sums(cells, offsets, rows, reach, responses, cell_count):
-    sums = np.zeros((len(offsets), cell_count, responses.shape[1]), dtype=np.int64)
+def bin_sums(bins, offsets, rows, reach, signals, bin_count):
+    sums = np.zeros((len(offsets), bin_count, signals.shape[1]), dtype=np.int64)
     for (term, offset), (index, row) in product(enumerate(offsets), enumerate(rows)):
-        if -offset <= reach[index] and cells[row + offset] < cell_count:
-            sums[term, cells[row + offset]] += responses[index]
+        if -offset <= reach[index] and bins[row + offset] < bin_count:
+            sums[term, bins[row + offset]] += signals[index]
     return sums
 
 
@@ -21,7 +21,7 @@ def residuals(design, signal, kept):
     return left
 
 
-def twin_distances(points, steps, theiler):
+def neighbour_distances(points, steps, theiler):
     """From each point to the nearest one that is over `theiler` steps away, in the maximum norm."""
     return np.array(
         [

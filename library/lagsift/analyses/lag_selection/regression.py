@@ -1,4 +1,9 @@
-"""A flexible model of the target's mean and spread, given a set of terms."""
+"""Series regression of the target's mean and spread on a set of terms.
+
+The mean is Huber's (1964) M-estimate, by his method of modified residuals. The spread is a
+regression of the absolute residuals (Glejser, 1969) with hard thresholding (Donoho & Johnstone,
+1994), and weights a second fit. Models are compared by a Laplace likelihood with Akaike's penalty.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from lagsift.analyses.lag_selection.products import plainest_products
-from lagsift.analyses.lag_selection.sample import Sample, wandering
+from lagsift.analyses.lag_selection.hyperbolic_cross import hyperbolic_cross
+from lagsift.analyses.lag_selection.sample import Sample, drift_share
 from lagsift.base.arrays import Floats, Ints
 from lagsift.series.rows import Term
 from lagsift.stats.blocks import BLOCKS, block_variance
@@ -20,10 +25,10 @@ EXACT = 1e-5
 _PRODUCTS_FOR_EACH_TERM = 24
 _MOST_PRODUCTS = 100
 _ROWS_FOR_EACH_PRODUCT = 10
-_TWIN_TERMS = 6  # In more dimensions, the search is slow and the nearest row is not near.
+_NEIGHBOUR_TERMS = 6  # In more dimensions, the search is slow and the nearest row is not near.
 _RIDGE = 1e-11
 # These are in mean absolute errors.
-_HUBER = 2.5
+_HUBER = 2.5  # Two standard deviations of a Gaussian, which keeps 99% efficiency.
 _FAR = 4.0
 _VERY_FAR = 10.0
 _LEAST_SPREAD = 0.25
@@ -59,7 +64,7 @@ class Score(NamedTuple):
 
 
 class Fit:
-    """Huber's regression on products of the terms' curves, weighted by a fitted spread.
+    """Huber's regression on products of the terms' basis functions, weighted by a fitted spread.
 
     It keeps to the rows that also have the terms `beside`, so that it can be compared with their
     fit. A `linear` fit has only the terms themselves, and one spread.
@@ -75,29 +80,29 @@ class Fit:
         self.sample, self.terms = sample, list(terms)
         self.usable = sample.has([*terms, *beside])
         self.size = int(np.count_nonzero(self.usable))
-        self.trusted = np.all([self.usable, *(sample.term(t).whole for t in terms)], axis=0)
+        self.unclipped = np.all([self.usable, *(sample.term(t).unclipped for t in terms)], axis=0)
         """Without the rows with a clipped term: others would tell what the clipping hid."""
         wanted = 0 if linear else min(_PRODUCTS_FOR_EACH_TERM * len(terms), _MOST_PRODUCTS)
         count = max(min(wanted, self.size // _ROWS_FOR_EACH_PRODUCT), 1 + len(terms))
-        products = plainest_products(len(terms), count)
+        products = hyperbolic_cross(len(terms), count)
         self.complexity = np.array([product.complexity for product in products])
         room = np.empty((len(products) + 1, self.usable.size))
         self.design = room[:-1]
         """Products by rows, times each row's weight, which is the first of them."""
         self.design[0] = self.usable
-        curves = [sample.term(term).curves for term in terms]
+        basis = [sample.term(term).basis for term in terms]
         for row, (*_, parent, term, degree) in zip(self.design[1:], products[1:], strict=True):
-            np.multiply(self.design[parent], curves[term][degree - 1], out=row)
+            np.multiply(self.design[parent], basis[term][degree - 1], out=row)
 
         self._factorise()
-        residuals = self._robust(self.unexplained(sample.future * self.usable), steps=3)
+        residuals = self._robust(self.residualise(sample.future * self.usable), steps=3)
         error = self._typical(residuals)
         self.exact = error <= EXACT
         spread = None if linear or self.exact else self._relative_spread(residuals / error)
         if spread is not None:
             self.design /= spread
             # The weights would hide a term that acts only where the spread is wide. As one more
-            # plain product, the spread gives that term a probe.
+            # simple product, the spread gives that term a test function.
             room[-1] = spread * self.usable
             self.design, self.complexity = room, np.append(self.complexity, 2)
             self._factorise()
@@ -111,43 +116,48 @@ class Fit:
         self.score = Score(np.log(scales) + sizes + optimism, scales * sizes * (1 + optimism))
 
     @cached_property
-    def responses(self) -> Floats:
+    def residuals(self) -> Floats:
         """What is left to explain of the mean, and of the spread: bounded, with unit variance."""
         sizes = np.minimum(np.abs(self._standardised), _FAR)
         centred = (sizes - sizes.sum() / self.size) * self.usable
-        left = self.unexplained(np.array([self._standardised.clip(-_HUBER, _HUBER), centred]))
+        left = self.residualise(np.array([self._standardised.clip(-_HUBER, _HUBER), centred]))
         variances = np.sum(left**2, axis=1, keepdims=True) / max(self.size - self._parameters, 1)
-        responses: Floats = left / np.sqrt(variances + EXACT**2)
-        return responses
+        scaled: Floats = left / np.sqrt(variances + EXACT**2)
+        return scaled
 
     @cached_property
-    def persistence(self) -> Floats:
-        """Each response's spectral peak: the most that its persistence can inflate a variance."""
-        peaks: Floats = np.abs(np.fft.rfft(self.responses)).max(axis=1) ** 2 / self.size
+    def spectral_peaks(self) -> Floats:
+        """Each residual's spectral peak: the most that autocorrelation can inflate a variance."""
+        peaks: Floats = np.abs(np.fft.rfft(self.residuals)).max(axis=1) ** 2 / self.size
         return peaks
 
     @cached_property
-    def wandering(self) -> float:
+    def drift_share(self) -> float:
         """Near 1 if any term drifts like a random walk, and near 0 if they all soon return."""
         if not self.terms:
             return 0.0
         values = np.array([self.sample.term(term).values for term in self.terms])
         centred = values - np.mean(values, axis=1, keepdims=True, where=self.usable)
-        return float(wandering(centred * self.usable).max())
+        return float(drift_share(centred * self.usable).max())
 
     @cached_property
-    def twin_responses(self) -> Floats:
-        """The responses of each row's nearest neighbour."""
-        twins = self.sample.twins(tuple(self.terms[:_TWIN_TERMS]))
-        return np.zeros_like(self.responses) if twins is None else self.responses[:, twins]
+    def neighbour_residuals(self) -> Floats:
+        """The residuals of each row's nearest neighbour."""
+        neighbours = self.sample.neighbours(tuple(self.terms[:_NEIGHBOUR_TERMS]))
+        return (
+            np.zeros_like(self.residuals) if neighbours is None else self.residuals[:, neighbours]
+        )
 
     @cached_property
-    def misfit(self) -> Floats:
-        """The share of each response that twins have in common, which a finer model would fit."""
-        misfit: Floats = np.sum(self.responses * self.twin_responses, axis=1) / self.size
-        return misfit
+    def lack_of_fit(self) -> Floats:
+        """The share of each residual that nearest neighbours have in common.
 
-    def unexplained(self, signals: Floats, lacking: Ints | None = None) -> Floats:
+        A finer model would fit it, as in the near-neighbour test of Daniel & Wood (1971).
+        """
+        lack_of_fit: Floats = np.sum(self.residuals * self.neighbour_residuals, axis=1) / self.size
+        return lack_of_fit
+
+    def residualise(self, signals: Floats, lacking: Ints | None = None) -> Floats:
         """Least squares residuals. The signals are 0 at the rows `lacking`, which are left out."""
         whiten = self._whiten
         if lacking is not None and lacking.size:
@@ -173,7 +183,7 @@ class Fit:
         for _ in range(steps):
             bound = _HUBER * self._typical(residuals)
             clipped = residuals.clip(-bound, bound)
-            residuals = residuals - clipped + self.unexplained(clipped)
+            residuals = residuals - clipped + self.residualise(clipped)
         return residuals
 
     def _relative_spread(self, standardised: Floats) -> Floats | None:

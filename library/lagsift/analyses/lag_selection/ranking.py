@@ -1,4 +1,8 @@
-"""The candidates: how much evidence each needs, and which deserve a trial."""
+"""The order in which candidates are tested, and the level that each must reach.
+
+The levels are a weighted Bonferroni correction (Genovese, Roeder & Wasserman, 2006) that favours
+recent terms.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,11 +11,11 @@ from itertools import chain
 import numpy as np
 
 from lagsift.analyses.candidates import DEFAULT_HISTORY
-from lagsift.analyses.lag_selection.fit import Fit
 from lagsift.analyses.lag_selection.plan import LEVEL
+from lagsift.analyses.lag_selection.regression import Fit
 from lagsift.analyses.lag_selection.sample import Sample
-from lagsift.analyses.lag_selection.screen import Proposal as Proposal
-from lagsift.analyses.lag_selection.screen import Screen, views_of
+from lagsift.analyses.lag_selection.screening import Proposal as Proposal
+from lagsift.analyses.lag_selection.screening import Screening, batches_of
 from lagsift.analyses.plan import MIN_ROWS
 from lagsift.base.parallel import ParallelMap
 from lagsift.base.schema import embedding_of
@@ -21,7 +25,7 @@ _RANKED = 60
 _CLOSE = 12
 
 
-class Pool:
+class Ranking:
     def __init__(
         self, sample: Sample, candidates: Sequence[Term], parallel_map: ParallelMap
     ) -> None:
@@ -30,11 +34,11 @@ class Pool:
         recent = np.array([term.offset > -DEFAULT_HISTORY for term in self.terms])
         shares = 1 / recent.size + recent / max(recent.sum(), 1)
         self._shares = dict(zip(self.terms, (shares / shares.sum()).tolist(), strict=True))
-        views = parallel_map(
-            lambda column: views_of(sample, *column), [*embedding_of(candidates).items()]
+        batches = parallel_map(
+            lambda column: batches_of(sample, *column), [*embedding_of(candidates).items()]
         )
-        self._views = list(chain.from_iterable(views))
-        self._proposals = [proposal for view in self._views for proposal in view.proposals]
+        self._batches = list(chain.from_iterable(batches))
+        self._proposals = [proposal for batch in self._batches for proposal in batch.proposals]
         self._priors = 2 * np.log([self._shares[proposal[0]] for proposal in self._proposals])
 
     def level(self, *terms: Term) -> float:
@@ -45,10 +49,10 @@ class Pool:
         """What may be worth adding to a fit, the most promising first."""
         if fit.exact:
             return []
-        ((screen, close),) = parallel_map(
-            lambda fit: (Screen(fit), self._best_close_term(fit)), [fit]
+        ((screening, close),) = parallel_map(
+            lambda fit: (Screening(fit), self._best_close_term(fit)), [fit]
         )
-        scores = np.concatenate(list(parallel_map(screen.scores, self._views))) + self._priors
+        scores = np.concatenate(list(parallel_map(screening.scores, self._batches))) + self._priors
         best, *others = (self._proposals[i] for i in np.argsort(-scores, kind="stable")[:_RANKED])
         latest = Term(self.sample.target.column, 0)
         return self.new(fit, [best, close, (latest,) * (latest in self._shares), *others])
@@ -60,18 +64,18 @@ class Pool:
         return list(dict.fromkeys(filter(None, new)))
 
     def _best_close_term(self, fit: Fit) -> Proposal:
-        """By partial correlation. The screen underrates terms that the fit's own nearly explain."""
+        """By partial correlation. Screening underrates terms that the fit's own nearly explain."""
         beside = [term.shifted(steps) for steps in (-1, 1) for term in fit.terms]
         own = [Term(self.sample.target.column, -back) for back in range(DEFAULT_HISTORY)]
         close = dict.fromkeys(t for t in beside + own if t in self._shares and t not in fit.terms)
         terms = list(close)[: _CLOSE + len(fit.terms)]
         if not terms:
             return ()
-        shared = self.sample.has(terms) & fit.trusted
+        shared = self.sample.has(terms) & fit.unclipped
         if np.count_nonzero(shared) < max(MIN_ROWS, 2 * len(fit.design)):
             return ()
         lacking = np.flatnonzero(fit.usable & ~shared)
         values = np.array([self.sample.term(term).values for term in terms])
-        left = fit.unexplained(values * (fit.design[0] * shared), lacking)
+        left = fit.residualise(values * (fit.design[0] * shared), lacking)
         sizes = np.einsum("ij,ij->i", left, left) + 1e-12 * fit.size
-        return (terms[np.argmax((left @ fit.responses[0]) ** 2 / sizes)],)
+        return (terms[np.argmax((left @ fit.residuals[0]) ** 2 / sizes)],)
