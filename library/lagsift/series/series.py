@@ -2,7 +2,8 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -96,6 +97,35 @@ class Series:
             )
         column: Floats = self.values[self.names.index(name)]
         return column
+
+    def group(self, number: int) -> Self:
+        """One group as a series of its own, with its label and its times."""
+        first, end = self.group_bounds[number : number + 2]
+        line = self.timeline
+        return replace(
+            self,
+            values=self.values[:, first:end].copy(),
+            group_bounds=np.array([0, end - first]),
+            group_labels=self.group_labels[number : number + 1],
+            timeline=line and replace(line, starts=line.starts[number : number + 1]),
+            category_codes={name: codes[first:end] for name, codes in self.category_codes.items()},
+        )
+
+    @cached_property
+    def shared_clock(self) -> Ints | None:
+        """How many steps after the earliest group each one starts; None for separate trials.
+
+        Groups with times share a clock, unless the times are plain numbers that restart: most
+        groups then begin no later than 1, or than one step. Years and Unix times do not.
+        """
+        line = self.timeline
+        if line is None or len(line.starts) < 2:
+            return None
+        starts = np.array(line.starts)
+        if line.unit == "number" and np.median(starts) <= max(line.step, 1):
+            return None
+        steps: Floats = np.rint((starts - starts.min()) / line.step)
+        return steps.clip(max=2**62).astype(np.int64)
 
     def describe(self) -> SeriesDescription:
         """The columns, times and groups, and what was assumed in reading them."""
