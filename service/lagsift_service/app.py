@@ -17,7 +17,7 @@ from lagsift_service.metrics import Timed
 from lagsift_service.openapi import DocumentedApp
 from lagsift_service.routes import health, jobs, series
 from lagsift_service.waiting import Waiting
-from lagsift_store.api_store import Store
+from lagsift_store.api_store import ApiStore
 from lagsift_store.settings import Settings
 
 _DESCRIPTION = """Which past values of a time series matter.
@@ -30,7 +30,7 @@ Store a series, submit a job on it, and fetch the result. To try it in two calls
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        store = Store(settings)
+        store = ApiStore(settings)
         waiting = Waiting(store)
         with closing(Dispatcher(store, settings)) as dispatcher:
             async with aclosing(store.redis), asyncio.TaskGroup() as group:

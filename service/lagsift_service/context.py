@@ -13,7 +13,7 @@ from lagsift.errors import Refused
 from lagsift_service.access import owner_of
 from lagsift_service.dispatch import Dispatcher
 from lagsift_service.waiting import Waiting
-from lagsift_store.api_store import Account, Store
+from lagsift_store.api_store import Account, ApiStore
 from lagsift_store.settings import Settings
 
 LONGEST_WAIT = 60
@@ -24,7 +24,7 @@ _bearer = HTTPBearer(auto_error=False, description="Needed only where LAGSIFT_AP
 @dataclass(frozen=True)
 class Service:
     settings: Settings
-    store: Store
+    store: ApiStore
     dispatcher: Dispatcher
     waiting: Waiting
     large_plans: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))

@@ -6,7 +6,7 @@ import time
 
 from redis import RedisError
 
-from lagsift_store.api_store import Store
+from lagsift_store.api_store import ApiStore
 from lagsift_store.queue import celery_app, job_id, publish
 from lagsift_store.settings import Settings
 
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: ApiStore, settings: Settings) -> None:
         self._store, self._lease = store, settings.lease_seconds
         self._celery = celery_app(settings)
 

@@ -28,7 +28,9 @@ _LARGE_BODY = 2**21
 _COMPRESSED = (b"PAR1", b"PK")
 
 
-async def aside(parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments: *Arguments) -> T:
+async def offload(
+    parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments: *Arguments
+) -> T:
     """Parsing holds the GIL, so a large body goes to another process.
 
     So does a compressed one, which may expand, or crash a native parser.

@@ -47,7 +47,7 @@ class Timed:
         await self._app(scope, receive, observe)
 
 
-class _Census:
+class _StoreCollector:
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
 
@@ -63,5 +63,5 @@ class _Census:
         yield ended
 
 
-def exposition(census: Mapping[str, int]) -> bytes:
-    return generate_latest(_OWN) + generate_latest(_Census(census))
+def exposition(stats: Mapping[str, int]) -> bytes:
+    return generate_latest(_OWN) + generate_latest(_StoreCollector(stats))

@@ -7,12 +7,12 @@ from contextlib import suppress
 from redis import RedisError
 
 from lagsift.client.schema import JobInfo
-from lagsift_store.api_store import Account, Store
+from lagsift_store.api_store import Account, ApiStore
 from lagsift_store.records import ENDED_CHANNEL
 
 
 class Waiting:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ApiStore) -> None:
         self._store = store
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 

@@ -9,6 +9,7 @@ from typing import Any, NoReturn, cast
 
 from redis.asyncio import BlockingConnectionPool, Redis
 
+from lagsift import __version__
 from lagsift.analyses.plan import Plan
 from lagsift.analyses.schema import BaseSpec
 from lagsift.client.schema import JobError, JobInfo, JobPage
@@ -32,7 +33,7 @@ class IdempotencyKey:
     fingerprint: str
 
 
-class Store:
+class ApiStore:
     """What concerns all owners."""
 
     def __init__(self, settings: Settings) -> None:
@@ -45,15 +46,15 @@ class Store:
         self.settings = settings
         self.retention = timedelta(seconds=settings.retention_seconds)
 
-    async def census(self) -> dict[str, int]:
+    async def stats(self) -> dict[str, int]:
         """Counts of workers, jobs and memory, and the running totals."""
-        flat = await self.call("census")
+        flat = await self.call("stats")
         return {
             name.decode(): int(value) for name, value in zip(flat[::2], flat[1::2], strict=True)
         }
 
     async def reap_leases(self) -> None:
-        """Hand on the shares of workers that have fallen silent, or fail their jobs."""
+        """Hand on the shards of workers that have fallen silent, or fail their jobs."""
         await self.call("reap_leases", _WORKER_LOST.model_dump_json())
 
     async def unannounced(self) -> list[str]:
@@ -64,7 +65,7 @@ class Store:
 class Account:
     """One owner's series and jobs."""
 
-    def __init__(self, store: Store, owner: str) -> None:
+    def __init__(self, store: ApiStore, owner: str) -> None:
         self._store, self._call, self._owner = store, store.call, owner
 
     def ref(self, id: str) -> str:
@@ -96,13 +97,17 @@ class Account:
         if not await self._call("delete_series", self.ref(id)):
             _missing("series", id)
 
-    async def repeated(self, once: IdempotencyKey) -> JobInfo | None:
+    async def repeated(self, idempotency: IdempotencyKey) -> JobInfo | None:
         """The job that this idempotency key has made already, if any."""
-        shown = await self._call("repeated", self.ref(once.key))
-        return _job(shown, once) if shown else None
+        shown = await self._call("repeated", self.ref(idempotency.key))
+        return _job(shown, idempotency) if shown else None
 
     async def submit(
-        self, spec: BaseSpec, plan: Plan[Any], series: str | bytes, once: IdempotencyKey | None
+        self,
+        spec: BaseSpec,
+        plan: Plan[Any],
+        series: str | bytes,
+        idempotency: IdempotencyKey | None,
     ) -> JobInfo:
         """`series` is the id of a stored one, or the data of one that only this job uses."""
         id = _new_id("job")
@@ -114,7 +119,8 @@ class Account:
             "kind": spec.kind,
             "analysis": spec.model_dump_json(exclude_unset=True),
             "plan": plan.model_dump_json(),
-            "fingerprint": once.fingerprint if once else "",
+            "release": __version__,
+            "fingerprint": idempotency.fingerprint if idempotency else "",
         }
         values_id, data = (series, b"") if isinstance(series, str) else (id, series)
         if not data:
@@ -124,11 +130,11 @@ class Account:
             self.ref(id),
             self.ref(values_id),
             *await self._stage(values_id, data),
-            self.ref(once.key) if once else "",
+            self.ref(idempotency.key) if idempotency else "",
             self._store.settings.max_unfinished_jobs,
             *(item for pair in fields.items() for item in pair),
         )
-        return _job(self._accepted(shown) or _missing("series", values_id), once)
+        return _job(self._accepted(shown) or _missing("series", values_id), idempotency)
 
     async def job(self, id: str) -> JobInfo:
         return _job(await self._call("show", self.ref(id)) or _missing("job", id))
@@ -193,11 +199,11 @@ def _missing(kind: str, id: str) -> NoReturn:
     )
 
 
-def _job(shown: bytes, once: IdempotencyKey | None = None) -> JobInfo:
+def _job(shown: bytes, idempotency: IdempotencyKey | None = None) -> JobInfo:
     fields = json.loads(shown)
     del fields["format"]
     fingerprint = fields.pop("fingerprint")
-    if once and fingerprint != once.fingerprint:
+    if idempotency and fingerprint != idempotency.fingerprint:
         raise Refused(
             "idempotency_key_reused",
             "This Idempotency-Key came with a different request before. Use a new key for each.",

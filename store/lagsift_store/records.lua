@@ -247,7 +247,7 @@ function ops.unannounced()
   return again
 end
 
-function ops.census()
+function ops.stats()
   local used, most = memory()
   return {
     "workers", workers(), "unfinished", call("ZCARD", key("due")), "leases", call("ZCARD", key("leases")),

@@ -1,10 +1,11 @@
 """The worker's side of the store."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from redis import Redis
 
+from lagsift import __version__
 from lagsift.analyses.schema import BaseResult
 from lagsift.client.schema import JobError
 from lagsift_store.queue import QUEUE
@@ -14,19 +15,29 @@ from lagsift_store.settings import Settings
 
 @dataclass(frozen=True)
 class Lease:
-    """The right to work on some shares of a job, until it runs out or the job ends."""
+    """The right to work on some shards of a job, until it runs out or the job ends."""
 
     ref: str
     number: int
-    shares: list[int]
+    shards: list[int]
     wants_help: bool
     """Shares are left, and some worker is idle."""
-    share_count: int
+    shard_count: int
     kind: str
     values_ref: str
 
 
-class WorkStore:
+@dataclass(frozen=True)
+class StoredJob:
+    spec: bytes
+    plan: bytes | None
+    """None if another release made it."""
+    series: bytes
+    work: float
+    quick: bool
+
+
+class WorkerStore:
     def __init__(self, settings: Settings) -> None:
         self._redis = Redis.from_url(settings.redis, socket_timeout=settings.lease_seconds)
         self._call = operations(self._redis, settings)
@@ -35,26 +46,33 @@ class WorkStore:
         """`delivered` says that a message from the queue led to this claim."""
         if not (claimed := self._call("claim", ref, core_seconds, int(delivered))):
             return None
-        number, shares, spare, count, kind, values = claimed
-        return Lease(ref, number, shares, spare > 0, int(count), kind.decode(), values.decode())
+        number, shards, spare, count, kind, values = claimed
+        return Lease(ref, number, shards, spare > 0, int(count), kind.decode(), values.decode())
 
-    def plan_and_series(self, lease: Lease) -> tuple[bytes, bytes] | None:
+    def load(self, lease: Lease) -> StoredJob | None:
         """None if the job has ended."""
         values = key("values", lease.values_ref)
         count = int(self._redis.hget(values, "pieces") or 0)
         pieces = [self._redis.hget(values, field) for field in piece_fields(count)]
         # The values outlive the plan, so they were whole if it is still there.
-        plan = self._redis.hget(key("job", lease.ref), "plan")
-        return (cast(bytes, plan), b"".join(cast(list[bytes], pieces))) if plan else None
+        names = ["analysis", "plan", "release", "work", "quick"]
+        spec, plan, release, work, quick = cast(
+            Any, self._redis.hmget(key("job", lease.ref), names)
+        )
+        if not plan:
+            return None
+        own_plan = plan if release == __version__.encode() else None
+        series = b"".join(cast(list[bytes], pieces))
+        return StoredJob(spec, own_plan, series, float(work), quick == b"1")
 
     def renew(self, lease: Lease, progress: float) -> float | None:
         """The seconds for which workers have held the job, in all; None if the lease is gone."""
         ran = self._call("renew", lease.ref, lease.number, progress)
         return None if ran is None else ran / 1000
 
-    def deposit(self, lease: Lease, progress: float, findings: bytes) -> list[bytes] | None:
-        """Ends the lease, unless it is the job's last: that one gets the others' findings."""
-        others = self._call("deposit", lease.ref, lease.number, progress, findings)
+    def deposit(self, lease: Lease, progress: float, partials: bytes) -> list[bytes] | None:
+        """Ends the lease, unless it is the job's last: that one gets the others' partials."""
+        others = self._call("deposit", lease.ref, lease.number, progress, partials)
         return cast(list[bytes] | None, others)
 
     def finish(self, lease: Lease, outcome: BaseResult | JobError) -> bool:
@@ -66,7 +84,7 @@ class WorkStore:
         return bool(self._call("finish", lease.ref, lease.number, *fields, body))
 
     def release(self, lease: Lease) -> None:
-        """Hand the shares back, without counting that against them."""
+        """Hand the shards back, without counting that against them."""
         self._call("release", lease.ref, lease.number)
 
     def others_wait(self) -> bool:

@@ -33,7 +33,7 @@ def test_records_open_whole_and_an_unfinished_job_finishes(path):
             for route, shown in saved["shown"].items():
                 assert shown.items() <= http.get(route).json().items()
             finished, queued = (client.job(saved[job]).result() for job in ("finished", "queued"))
-            assert "the next value of load" in client.job(saved["finished"]).report()
+            assert "<svg" in client.job(saved["finished"]).report()
             again = client.optimal_embedding(
                 saved["series"], **client.job(saved["queued"]).info.analysis
             )

@@ -1,4 +1,4 @@
-"""One worker's turn at one job: run the shares it is given, keep their lease, commit."""
+"""One worker's turn at one job: run the shards it is given, keep their lease, commit."""
 
 import logging
 import time
@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from redis import RedisError
 
 from lagsift import __version__
 from lagsift.analyses.executor import Executor, Stopped
 from lagsift.analyses.plan import Plan
+from lagsift.analyses.planning import load_plan, make_plan
+from lagsift.analyses.registry import SPECS
 from lagsift.analyses.run import Analysis, analysis_for
 from lagsift.analyses.schema import BaseResult
 from lagsift.client.schema import JobError
@@ -21,7 +23,7 @@ from lagsift.errors import Refused
 from lagsift.series.series import Series
 from lagsift_store.queue import job_id
 from lagsift_store.settings import Settings
-from lagsift_store.worker_store import Lease, WorkStore
+from lagsift_store.worker_store import Lease, StoredJob, WorkerStore
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +31,12 @@ T = TypeVar("T")
 
 _TICK = 0.5
 _RELEASE = f"{__version__} ".encode()
-"""Marks findings, since another release may cut a job into other parts."""
+"""Marks partials, since another release may cut a job into other parts."""
 
 
 @dataclass(frozen=True)
-class Workplace:
-    store: WorkStore
+class WorkerContext:
+    store: WorkerStore
     settings: Settings
     threads: int
     stopping: Callable[[], bool]
@@ -43,12 +45,12 @@ class Workplace:
 class Attempt:
     """The work runs on other threads; the calling thread talks to Redis."""
 
-    def __init__(self, place: Workplace, lease: Lease, plan: Plan[Any], data: bytes) -> None:
-        self._place, self._store = place, place.store
-        self._lease, self._plan, self._data = lease, plan, data
+    def __init__(self, context: WorkerContext, lease: Lease, job: StoredJob) -> None:
+        self._context, self._store = context, context.store
+        self._lease, self._job = lease, job
         self._fields = {"job": job_id(lease.ref), "kind": lease.kind}
         self._thread = ThreadPoolExecutor(1)
-        self._executor = Executor(place.threads, plan.work)
+        self._executor = Executor(context.threads, job.work)
         self._deposited = 0.0
         self._renewed = time.monotonic()
 
@@ -75,38 +77,41 @@ class Attempt:
         finally:
             self._executor.close()
             self._thread.shutdown()
-        if outcome and self._insist(partial(self._store.finish, self._lease, outcome)):
+        if outcome and self._retrying(partial(self._store.finish, self._lease, outcome)):
             status = "failed" if isinstance(outcome, JobError) else "succeeded"
             ending = {"status": status, "seconds": round(time.monotonic() - started, 3)}
             log.info("Committed a job.", extra=self._fields | ending)
         return None
 
     def _work(self, next_lease: Callable[[float], Lease | None]) -> BaseResult | None:
-        """The result, if this worker comes to run the last of the shares."""
+        """The result, if this worker comes to run the last of the shards."""
         started = time.monotonic()
         analysis = self._watch(self._prepare)
         preparation, lease = time.monotonic() - started, self._lease
         while True:
             self._lease = lease
-            run = partial(self._executor.run_shards, analysis, lease.shares, lease.share_count)
+            run = partial(self._executor.run_shards, analysis, lease.shards, lease.shard_count)
             partials = self._watch(run)
-            if len(lease.shares) == lease.share_count or self._gather(analysis, partials):
+            if len(lease.shards) == lease.shard_count or self._gather(analysis, partials):
                 return self._watch(partial(analysis.merge_numbered, partials))
-            if self._place.stopping() or (following := next_lease(preparation)) is None:
+            if self._context.stopping() or (following := next_lease(preparation)) is None:
                 return None
             lease = following
 
     def _prepare(self) -> Analysis[Any, Any, Any]:
-        analysis = analysis_for(self._lease.kind, self._plan, Series.from_bytes(self._data))
+        kind, series = self._lease.kind, Series.from_bytes(self._job.series)
+        stored = self._job.plan
+        plan = load_plan(kind, stored) if stored else _plan_again(kind, self._job.spec, series)
+        analysis = analysis_for(kind, plan, series)
         self._executor.prepare(analysis)
         return analysis
 
     def _gather(self, analysis: Analysis[Any, Any, Any], partials: dict[int, Any]) -> bool:
-        """Hand the findings in or, if they are the last, add all the others to them."""
+        """Hand the partials in or, if they are the last, add all the others to them."""
         codec = _codec(analysis.partial_type)
         progress = self._executor.progress - self._deposited
         own = _RELEASE + codec.dump_json(partials)
-        others = self._insist(partial(self._store.deposit, self._lease, progress, own))
+        others = self._retrying(partial(self._store.deposit, self._lease, progress, own))
         if others is None:
             self._deposited += progress
             return False
@@ -119,14 +124,14 @@ class Attempt:
 
     def _watch(self, work: Callable[[], T]) -> T:
         running = self._thread.submit(work)
-        tick = min(_TICK, self._place.settings.lease_seconds / 4)
+        tick = min(_TICK, self._context.settings.lease_seconds / 4)
         while not wait([running], max(self._renewed + tick - time.monotonic(), 0)).done:
             self._renew()
         return running.result()
 
     def _renew(self) -> None:
         self._renewed = time.monotonic()
-        if self._place.stopping():
+        if self._context.stopping():
             raise Stopped
         try:
             ran = self._store.renew(self._lease, self._executor.progress - self._deposited)
@@ -136,23 +141,36 @@ class Attempt:
             return
         if ran is None:
             raise Stopped
-        if ran > (limit := self._place.settings.max_run_seconds):
+        if ran > (limit := self._context.settings.max_run_seconds):
             raise Refused(
                 "timed_out",
                 f"The job ran past the limit (LAGSIFT_MAX_RUN_SECONDS) of {limit:g} seconds. "
                 "Ask for less, or give the workers more threads.",
             )
 
-    def _insist(self, write: Callable[[], T]) -> T:
+    def _retrying(self, write: Callable[[], T]) -> T:
         """Hold on to finished work for as long as Redis is away."""
         while True:
             try:
                 return write()
             except RedisError as error:
-                if self._place.stopping():
+                if self._context.stopping():
                     raise
                 log.warning("Cannot store a finding yet: %s", error, extra=self._fields)
                 time.sleep(_TICK)
+
+
+def _plan_again(kind: str, stored_spec: bytes, series: Series) -> Plan[Any]:
+    """Plans and settings change from release to release, and specs stay valid."""
+    try:
+        spec = SPECS[kind].model_validate_json(stored_spec)
+    except (KeyError, ValidationError):
+        raise Refused(
+            "invalid_request",
+            f"Another release accepted this job, and {__version__} does not take its spec. "
+            "Submit it again, to learn what to change.",
+        ) from None
+    return make_plan(spec, series)
 
 
 @cache

@@ -16,8 +16,8 @@ from redis import RedisError
 
 from lagsift_store.queue import RUN_JOB, celery_app, publish
 from lagsift_store.settings import Settings
-from lagsift_store.worker_store import WorkStore
-from lagsift_worker.attempt import Workplace
+from lagsift_store.worker_store import WorkerStore
+from lagsift_worker.attempt import WorkerContext
 from lagsift_worker.tasks import JobRunner
 from lagsift_worker.warm import warm
 
@@ -26,7 +26,7 @@ _BEAT_SECONDS = 2
 
 def run_worker(settings: Settings, threads: int, alive: Path | None) -> int:
     """`alive` is a file to touch with each heartbeat that Redis has taken."""
-    app, store, name = celery_app(settings), WorkStore(settings), uuid.uuid4().hex
+    app, store, name = celery_app(settings), WorkerStore(settings), uuid.uuid4().hex
     warm()
     # What is loaded by now stays for good: spare the collector, and the pages shared by the fork.
     gc.freeze()
@@ -36,7 +36,7 @@ def run_worker(settings: Settings, threads: int, alive: Path | None) -> int:
     signals.worker_shutting_down.connect(lambda **_: setattr(stopping, "value", True), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     runner = JobRunner(
-        Workplace(store, settings, threads, lambda: stopping.value), partial(publish, app)
+        WorkerContext(store, settings, threads, lambda: stopping.value), partial(publish, app)
     )
 
     @app.task(name=RUN_JOB)

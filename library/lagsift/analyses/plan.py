@@ -1,7 +1,7 @@
 """The plan itself, and the defaults and checks that every analysis shares."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -17,8 +17,11 @@ from lagsift.series.series import Series
 from lagsift.stats.autocorrelation import first_lag_under
 
 MIN_ROWS = 20
+SMALL_RESULT_BYTES = 2**17
+"""Room for the settings, the notes and a few hundred rows."""
 _SMALLEST_SPREAD = 1e-150
 _QUICK_SECONDS = 1.0
+_ROW_BYTES = 400
 _MOST_SHARDS = 256
 _MOST_ROWS_UNSAMPLED = 200_000
 
@@ -38,6 +41,9 @@ class Plan(BaseModel, Generic[SettingsT]):
     """What to lower when the work is past the limit."""
     parts: int = 1
     """Into how many pieces the work can be cut, to run on different workers."""
+    result_bytes: int = SMALL_RESULT_BYTES
+    """At least the size of the result as JSON. A server reserves room for it at admission, so set
+    it wherever a table grows with the spec or the series."""
 
     @property
     def quick(self) -> bool:
@@ -47,6 +53,12 @@ class Plan(BaseModel, Generic[SettingsT]):
     @property
     def shards(self) -> int:
         return 1 if self.quick else min(self.parts, _MOST_SHARDS)
+
+
+def estimate_result_bytes(rows: int, embeddings: Iterable[Collection[Term]] = ()) -> int:
+    """For a result with so many rows of numbers, which also writes out these sets of terms."""
+    written = (format_embedding(embedding_of(terms)) for terms in embeddings)
+    return SMALL_RESULT_BYTES // 4 + _ROW_BYTES * rows + sum(len(text.encode()) for text in written)
 
 
 def resolve_target(series: Series, target: str | None) -> str:

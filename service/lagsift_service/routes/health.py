@@ -22,7 +22,7 @@ async def alive() -> Health:
 @router.get("/readyz", responses=documented(503))
 async def ready(service: TheService) -> Health:
     """Redis answers, and a warm worker is alive."""
-    if not (await service.store.census())["workers"]:
+    if not (await service.store.stats())["workers"]:
         raise APIError("unavailable", "No worker is ready. Wait for one, or run `lagsift worker`.")
     return Health()
 
@@ -30,4 +30,4 @@ async def ready(service: TheService) -> Health:
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(503))
 async def metrics(service: TheService) -> Response:
     """Totals over all callers, for Prometheus."""
-    return Response(exposition(await service.store.census()), media_type=CONTENT_TYPE_LATEST)
+    return Response(exposition(await service.store.stats()), media_type=CONTENT_TYPE_LATEST)

@@ -12,7 +12,7 @@ from lagsift.client.schema import JobInfo, JobPage
 from lagsift.errors import Refused
 from lagsift.show.page import POLICY
 from lagsift_service.context import Body, Caller, Service, TheService, Wait
-from lagsift_service.intake import aside, parse_job, plan_job
+from lagsift_service.intake import offload, parse_job, plan_job
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
 from lagsift_service.reports import render
@@ -39,22 +39,24 @@ async def submit_job(
     idempotency_key: KeyHeader = None,
 ) -> JobInfo:
     """Check the spec against the series, and queue the job. `Location` is where to poll."""
-    once = (
+    idempotency = (
         IdempotencyKey(idempotency_key, hashlib.sha256(body).hexdigest())
         if idempotency_key
         else None
     )
-    job = (once and await account.repeated(once)) or await _accept(service, account, body, once)
+    job = (idempotency and await account.repeated(idempotency)) or await _accept(
+        service, account, body, idempotency
+    )
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return await service.waiting.until_ended(account, job.id, wait) if wait else job
 
 
 async def _accept(
-    service: Service, account: Account, body: bytes, once: IdempotencyKey | None
+    service: Service, account: Account, body: bytes, idempotency: IdempotencyKey | None
 ) -> JobInfo:
-    spec, series = await aside(parse_job, body)
+    spec, series = await offload(parse_job, body)
     plan = await plan_job(spec, series, account, service.settings.max_work, service.large_plans)
-    job = await account.submit(spec, plan, series, once)
+    job = await account.submit(spec, plan, series, idempotency)
     await service.dispatcher.publish(account.ref(job.id))
     log.info(
         "Accepted a job.", extra={"job": job.id, "kind": job.kind, "work": round(plan.work, 3)}

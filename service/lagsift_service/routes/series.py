@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from lagsift.series.schema import ReadOptions, SeriesInfo
 from lagsift_service.context import Body, Caller
-from lagsift_service.intake import aside, parse_series
+from lagsift_service.intake import offload, parse_series
 from lagsift_service.openapi import SERIES_BODY
 from lagsift_service.problems import documented
 
@@ -27,7 +27,7 @@ async def upload_series(
 ) -> Response:
     """Send JSON, or a file as the raw body. The format is told from the content."""
     id, expires_at = account.new_series()
-    info, data = await aside(parse_series, body, options, id, expires_at)
+    info, data = await offload(parse_series, body, options, id, expires_at)
     await account.put_series(id, info, data)
     return Response(info, 201, {"Location": f"/v1/series/{id}"}, _JSON)
 

@@ -10,6 +10,7 @@ from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelecti
 from lagsift.analyses.plan import (
     MIN_ROWS,
     Plan,
+    estimate_result_bytes,
     require_length,
     require_rows,
     resolve_target,
@@ -109,6 +110,9 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         # Thinning could leave a row no partner outside a very wide window.
         most = sweep.affordable_rows() if 2 * close < fewest.size else most
         queries = sweep.affordable_queries(most)
+    # Only the sampled rows are ever embedded.
+    if any(min(rows, most) * (d + 1) > _MOST_VALUES for d, rows in sweep.rows.items()):
+        raise _too_many_vectors(series, spec.dimensions, len(delays))
     long = {dimension: most for dimension, rows in sweep.rows.items() if rows > most}
     settings = DelaySelectionSettings(
         theiler=theiler,
@@ -130,6 +134,7 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         scales={target: scale},
         work=work,
         less_work=_LESS_WORK,
+        result_bytes=estimate_result_bytes(counts.size + len(spec.dimensions)),
         parts=counts.size,
     )
 
@@ -141,13 +146,16 @@ def _require_room(series: Series, dimensions: list[int], delay_count: int) -> No
             f"{len(dimensions)} dimensions by {delay_count} delays are more than the "
             f"{_MOST_ESTIMATES:,} estimates of one job. Ask for fewer, or split them among jobs.",
         )
-    values = series.length * (np.array(dimensions) + 1)
-    if values.max() > _MOST_VALUES or values.sum() * delay_count > _MOST_VALUES_IN_ALL:
-        raise Refused(
-            "too_many_vectors",
-            f"{delay_count} delays at dimensions up to {dimensions[-1]} are too much for "
-            f"{series.length:,} values. {_LESS_WORK}",
-        )
+    if series.length * (sum(dimensions) + len(dimensions)) * delay_count > _MOST_VALUES_IN_ALL:
+        raise _too_many_vectors(series, dimensions, delay_count)
+
+
+def _too_many_vectors(series: Series, dimensions: list[int], delay_count: int) -> Refused:
+    return Refused(
+        "too_many_vectors",
+        f"{delay_count} delays at dimensions up to {dimensions[-1]} are too much for "
+        f"{series.length:,} values. {_LESS_WORK}",
+    )
 
 
 def _kept_delays(spec: DelaySelection, counts: Ints, min_rows: int) -> Bools:

@@ -7,7 +7,7 @@ from lagsift.analyses._resolution.plan import (
     require_countable,
 )
 from lagsift.analyses.entropy.schema import Entropy, EntropySettings
-from lagsift.analyses.plan import Plan, require_length, varying_scale
+from lagsift.analyses.plan import Plan, estimate_result_bytes, require_length, varying_scale
 from lagsift.base.schema import Embedding, embedding_of, format_embedding
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, terms_of
@@ -35,6 +35,7 @@ def plan_entropy(spec: Entropy, series: Series) -> Plan[EntropySettings]:
         scales=scales,
         work=resolution.work,
         less_work=LESS_WORK,
+        result_bytes=estimate_result_bytes(len(resolution.settings["epsilons"]), [terms] * 4),
         parts=resolution.parts,
     )
 

@@ -8,7 +8,7 @@ from lagsift.analyses._resolution.plan import (
 )
 from lagsift.analyses.candidates import DEFAULT_HISTORY, Candidates
 from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderSettings
-from lagsift.analyses.plan import Plan
+from lagsift.analyses.plan import Plan, estimate_result_bytes
 from lagsift.series.series import Series
 
 
@@ -19,11 +19,13 @@ def plan_markov_order(spec: MarkovOrder, series: Series) -> Plan[MarkovOrderSett
     candidates = candidates.sharing_rows(series)
     terms = [candidates.target, *candidates.terms]
     resolution = Resolution.resolve(series, spec, terms, candidates.scales)
+    rows = len(resolution.settings["epsilons"]) * (len(terms) + 1)
     return Plan[MarkovOrderSettings](
         settings=MarkovOrderSettings(**candidates.settings(), **resolution.settings),
         notes=candidates.notes + resolution.notes,
         scales=candidates.scales,
         work=resolution.work,
         less_work=LESS_WORK,
+        result_bytes=estimate_result_bytes(rows, [terms] * 4),
         parts=resolution.parts,
     )

@@ -4,7 +4,7 @@ from lagsift.analyses._resolution.plan import LESS_WORK, MAX_EXHAUSTIVE, Resolut
 from lagsift.analyses.candidates import Candidates
 from lagsift.analyses.lag_selection.plan import shortlist_seconds
 from lagsift.analyses.optimal_embedding.schema import EmbeddingSearch, OptimalEmbeddingSettings
-from lagsift.analyses.plan import Plan
+from lagsift.analyses.plan import Plan, estimate_result_bytes
 from lagsift.base.schema import embedding_of
 from lagsift.series.series import Series
 
@@ -25,6 +25,7 @@ def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[Optima
     resolution = Resolution.resolve(
         series, spec, terms, candidates.scales, stand_ins[:_TYPICAL_SHORTLIST]
     )
+    rows = 4 * len(resolution.settings["epsilons"])  # The best set, and three runners-up.
     return Plan[OptimalEmbeddingSettings](
         settings=OptimalEmbeddingSettings(
             max_terms=spec.max_terms,
@@ -38,5 +39,8 @@ def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[Optima
         scales=candidates.scales,
         work=screening + resolution.work,
         less_work=LESS_WORK,
+        result_bytes=estimate_result_bytes(
+            rows, [candidates.terms] * 2 + [terms + stand_ins] * rows
+        ),
         parts=resolution.parts,
     )

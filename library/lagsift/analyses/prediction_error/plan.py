@@ -2,7 +2,13 @@
 
 from lagsift.analyses.candidates import keep_rows, require_past
 from lagsift.analyses.optimal_embedding.plan import plan_optimal_embedding
-from lagsift.analyses.plan import Plan, require_length, require_rows, varying_scale
+from lagsift.analyses.plan import (
+    Plan,
+    estimate_result_bytes,
+    require_length,
+    require_rows,
+    varying_scale,
+)
 from lagsift.analyses.prediction_error.schema import PredictionError, PredictionErrorSettings
 from lagsift.base.schema import Note, embedding_of
 from lagsift.errors import Refused
@@ -56,11 +62,14 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
         standard_embeddings=affordable,
         sampled_rows=sampled,
     )
+    compared = [*map(terms_of, [*affordable, *spec.embeddings])] * len(settings.epsilons)
+    table_bytes = estimate_result_bytes(len(compared), compared)
     return Plan[PredictionErrorSettings](
         settings=settings,
         notes=notes,
         scales=scales,
         work=search.work + seconds_for_each_row * (sampled or rows.size),
         less_work="Leave `pairs` at `auto`, or use fewer `embeddings` or a shorter series.",
+        result_bytes=search.result_bytes + table_bytes,
         parts=PARTS,
     )
