@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy, MarkovOrder, OptimalEmbedding
-from lagsift.analyses.registry import load_plan, make_plan
+from lagsift.analyses.planning import load_plan, make_plan
 from lagsift.errors import Refused
 from lagsift.systems import autoregressive
 from tests.support import analyse, as_series, plan

@@ -9,6 +9,7 @@ from lagsift.counting.ranks import RankedColumns
 from lagsift.series.rows import Term
 from lagsift.series.series import Series
 from tests.naive import pairs as naive
+from tests.support import on_one_clock
 
 
 @dataclass
@@ -18,9 +19,13 @@ class Case:
     epsilon: float
     theiler: int = 0
     group_lengths: tuple = ()
+    starts: tuple = ()
+    """The first day of each group, where they share a clock."""
 
     def __post_init__(self):
-        series = Series.of(self.columns, self.group_lengths)
+        series, self.times = Series.of(self.columns, self.group_lengths), None
+        if self.starts:
+            series, self.times = on_one_clock(self.columns, self.group_lengths, self.starts)
         self.groups = np.repeat(range(len(series.group_bounds) - 1), np.diff(series.group_bounds))
         self.units = {name: 1.0 + place for place, name in enumerate(self.columns)}
         self.epsilons = {name: self.epsilon * unit for name, unit in self.units.items()}
@@ -30,7 +35,7 @@ class Case:
     def brute_force(self, subsets=None, only=None):
         terms = self.counter.terms
         return naive.pair_counts(
-            self.columns, self.groups, terms, self.epsilons, self.theiler, subsets, only
+            self.columns, self.groups, terms, self.epsilons, self.theiler, subsets, only, self.times
         )
 
 
@@ -49,4 +54,5 @@ def random_case(seed):
         Term(str(rng.choice(names)), int(rng.choice(offsets))) for _ in range(rng.integers(1, 10))
     }
     epsilon = float(rng.choice([0.3, 1, 2, 9]))
-    return Case(columns, list(terms), epsilon, int(rng.choice([0, 1, 25])), np.diff(cuts).tolist())
+    theiler, starts = int(rng.choice([0, 1, 25])), rng.integers(40, size=cuts.size - 1).tolist()
+    return Case(columns, list(terms), epsilon, theiler, np.diff(cuts).tolist(), starts * (seed % 2))

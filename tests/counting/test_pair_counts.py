@@ -2,32 +2,32 @@ import numpy as np
 import pytest
 
 from lagsift.counting import pair_counts
+from lagsift.counting.block_design import BlockDesign
 from lagsift.counting.cost import match_probability
 from lagsift.counting.kernels.patterns import superset_sums
-from lagsift.counting.panels import Panels
 from lagsift.counting.samples import EVERY_PAIR, Sample
-from lagsift.counting.schedule import Path, Step
+from lagsift.counting.schedule import Method, Step
 from lagsift.series.rows import Term
 from tests.counting.cases import Case, random_case
 
-SPARSE, SHELL = Path("sparse"), Path("shell")
-PATHS = {
+SPARSE, INCREMENTAL = Method("sparse"), Method("incremental")
+METHODS = {
     "sparse": [SPARSE],
-    "dense, row by row": [Path("dense")],
-    "dense, in twos": [Path("dense", stride=2)],
-    "sparse, then shells": [SPARSE, SHELL, SHELL],
-    "dense, then a shell": [Path("dense"), SHELL],
+    "dense, row by row": [Method("dense")],
+    "dense, in twos": [Method("dense", stride=2)],
+    "sparse, then increments": [SPARSE, INCREMENTAL, INCREMENTAL],
+    "dense, then an increment": [Method("dense"), INCREMENTAL],
 }
-each_path = pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
+each_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 
 
-def count(case, paths, sample=EVERY_PAIR):
+def count(case, methods, sample=EVERY_PAIR):
     """The counts at the case's epsilon, reached by halves."""
     chain = tuple(
-        Step(case.epsilon / 2**left, path._replace(sample=sample), seconds=0.0)
-        for left, path in zip(reversed(range(len(paths))), paths, strict=True)
+        Step(case.epsilon / 2**left, method._replace(sample=sample), seconds=0.0)
+        for left, method in zip(reversed(range(len(methods))), methods, strict=True)
     )
-    case.counter.lay_out([chain], map)
+    case.counter.prepare([chain], map)
     return list(case.counter.counts(chain, map))[-1].pairs
 
 
@@ -36,63 +36,64 @@ def history(length, name="x"):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_every_path_equals_brute_force_for_every_subset(seed):
+def test_every_method_equals_brute_force_for_every_subset(seed):
     case = random_case(seed)
     expected = case.brute_force()
-    for name, path in PATHS.items():
-        np.testing.assert_array_equal(count(case, path), expected, err_msg=name)
+    for name, method in METHODS.items():
+        np.testing.assert_array_equal(count(case, method), expected, err_msg=name)
 
 
 @pytest.mark.parametrize("stride", [3, 6, 9])
 @pytest.mark.parametrize("theiler", [0, 2, 40])
-def test_wide_strides_beside_gaps_and_group_ends(stride, theiler):
+@pytest.mark.parametrize("starts", [(), (7, 0, 2)], ids=["trials", "one clock"])
+def test_wide_strides_beside_gaps_and_group_ends(stride, theiler, starts):
     x = np.random.default_rng(stride).standard_normal(900).cumsum() / 5
     x[[100, 113, 400, 401, 899]] = np.nan
-    case = Case({"x": x}, history(10), 0.8, theiler, (300, 15, 585))
+    case = Case({"x": x}, history(10), 0.8, theiler, (300, 15, 585), starts)
     expected = case.brute_force()
-    for paths in [Path("dense", stride)], [SPARSE], [SPARSE, SHELL]:
-        np.testing.assert_array_equal(count(case, paths), expected)
+    for methods in [Method("dense", stride)], [SPARSE], [SPARSE, INCREMENTAL]:
+        np.testing.assert_array_equal(count(case, methods), expected)
 
 
-@each_path
-def test_a_distance_of_exactly_epsilon_is_no_match(path):
+@each_method
+def test_a_distance_of_exactly_epsilon_is_no_match(method):
     case = Case({"x": np.array([0.0, 1, 2, 3, 3])}, [Term("x", 0)], 1.0)
-    assert count(case, path).tolist() == [10, 1]
+    assert count(case, method).tolist() == [10, 1]
     case = Case(case.columns, case.terms, np.nextafter(1, 2))
-    assert count(case, path).tolist() == [10, 5]
+    assert count(case, method).tolist() == [10, 5]
 
 
-@each_path
-def test_chunks_add_up(path, monkeypatch):
+@each_method
+def test_chunks_add_up(method, monkeypatch):
     monkeypatch.setattr(pair_counts, "_ROWS_IN_A_CHUNK", 20)
     case = random_case(3)
-    np.testing.assert_array_equal(count(case, path), case.brute_force())
+    np.testing.assert_array_equal(count(case, method), case.brute_force())
 
 
-@each_path
+@each_method
 @pytest.mark.parametrize("offsets", [15, 16, 20])
-def test_patterns_of_sixteen_bits_and_more(path, offsets):
+def test_patterns_of_sixteen_bits_and_more(method, offsets):
     rng = np.random.default_rng(offsets)
     x = rng.standard_normal(300)
     x[150] = np.nan
     case = Case({"x": x}, history(offsets), 2.0, theiler=3)
     subsets = [0, 2 ** (offsets + 1) - 1, *rng.integers(2 ** (offsets + 1), size=200)]
-    np.testing.assert_array_equal(count(case, path)[subsets], case.brute_force(subsets))
+    np.testing.assert_array_equal(count(case, method)[subsets], case.brute_force(subsets))
 
 
-@each_path
+@each_method
 @pytest.mark.parametrize("length", [65_535, 65_536, 70_000])
-def test_ranks_and_times_past_sixteen_bits(path, length):
+def test_ranks_and_times_past_sixteen_bits(method, length):
     """Every value of x has a rank, but only the rows at both ends have a y."""
     x, y = np.random.default_rng(length).standard_normal((2, length))
     x[-20:] += 9
     y[300:-300] = np.nan
     case = Case({"x": x, "y": y}, [*history(2), Term("y", 0)], 0.9, theiler=5)
-    np.testing.assert_array_equal(count(case, path), case.brute_force())
+    np.testing.assert_array_equal(count(case, method), case.brute_force())
 
 
-@pytest.mark.parametrize("path", [[SPARSE], [Path("dense", stride=12), SHELL]])
-def test_all_pairs_of_a_long_series(path):
+@pytest.mark.parametrize("method", [[SPARSE], [Method("dense", stride=12), INCREMENTAL]])
+def test_all_pairs_of_a_long_series(method):
     """With few distinct rows, brute force can compare each kind of row once, with its number."""
     x = np.random.default_rng(5).integers(0, 8, 100_000).astype(float)
     case = Case({"x": x}, history(2), 2.0)
@@ -103,15 +104,15 @@ def test_all_pairs_of_a_long_series(path):
     ordered_pairs = np.outer(numbers, numbers) - np.diag(numbers)
     expected = [ordered_pairs[patterns & subset == subset].sum() // 2 for subset in range(8)]
     assert expected[0] > 2**32
-    assert count(case, path).tolist() == expected
+    assert count(case, method).tolist() == expected
 
 
 def test_no_bin_overflows_however_wrong_the_estimate_of_the_work():
-    """Half of the pairs lie in one shell, and in one bin of its histogram."""
+    """Half of the pairs lie in one increment, and in one bin of its histogram."""
     case = Case({"x": np.repeat([0.0, 1.0], 140_000)}, [Term("x", 0)], 2.0)
-    route = case.counter._route(SHELL)
-    shares = pair_counts._shares(route, case.matches, case.counter.columns.matches(1.0), bits=1)
-    visits = [sum(some.total() for pairs in share.values() for some in pairs) for share in shares]
+    traversal = case.counter._traversal(INCREMENTAL)
+    chunks = pair_counts._chunks(traversal, case.matches, case.counter.columns.matches(1.0), bits=1)
+    visits = [sum(some.total() for pairs in chunk.values() for some in pairs) for chunk in chunks]
     assert sum(visits) == 140_000**2
     assert max(visits) < 2**30
 
@@ -137,23 +138,23 @@ def test_the_schedule_leads_to_the_exact_counts_at_every_epsilon(seed):
     case = Case({"x": x}, history(3 + seed), 1.0, theiler=seed)
     chains = case.counter.chains(np.geomspace(4, 0.1, 25).tolist(), may_sample=False)
     assert any(len(chain) > 1 for chain in chains)
-    case.counter.lay_out(chains, map)
+    case.counter.prepare(chains, map)
     for chain in chains:
         counts = list(case.counter.counts(chain, map))[-1].pairs
         case.epsilon = chain[-1].epsilon
-        np.testing.assert_array_equal(counts, count(case, [Path("dense", stride=2)]))
+        np.testing.assert_array_equal(counts, count(case, [Method("dense", stride=2)]))
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_sample_is_exactly_the_pairs_within_each_panel(seed):
+def test_a_sample_is_exactly_the_pairs_within_each_block(seed):
     case, sample = (
         random_case(seed),
-        Sample(panels=2 + seed % 3, kept=2, block=[1, 7, 30][seed // 7]),
+        Sample(blocks=2 + seed % 3, kept=2, segment=[1, 7, 30][seed // 7]),
     )
-    panels = Panels.deal(case.counter.columns, case.counter.rows, sample, seed=0)
-    assert len(set(panels.rows) & set(case.counter.rows)) == panels.rows.size
-    assert panels.rows.size == pytest.approx(case.counter.rows.size * 2 / sample.panels, rel=0.1)
-    case.theiler = panels.columns.theiler
-    expected = sum(case.brute_force(only=panels.rows[panels.panel == p]) for p in range(2))
-    for name, path in PATHS.items():
-        np.testing.assert_array_equal(count(case, path, sample=sample), expected, err_msg=name)
+    design = BlockDesign.draw(case.counter.columns, case.counter.rows, sample, seed=0)
+    assert len(set(design.rows) & set(case.counter.rows)) == design.rows.size
+    assert design.rows.size == pytest.approx(case.counter.rows.size * 2 / sample.blocks, rel=0.1)
+    case.theiler = design.columns.theiler
+    expected = sum(case.brute_force(only=design.rows[design.block == p]) for p in range(2))
+    for name, method in METHODS.items():
+        np.testing.assert_array_equal(count(case, method, sample=sample), expected, err_msg=name)

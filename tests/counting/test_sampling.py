@@ -6,7 +6,7 @@ import pytest
 from lagsift import Entropy, LagSelection, OptimalEmbedding, PredictionError
 from lagsift.analyses.prediction_error import plan as prediction_error
 from lagsift.counting import schedule
-from lagsift.counting.samples import is_slow
+from lagsift.counting.samples import is_persistent
 from lagsift.systems import autoregressive
 from tests.support import analyse, plan
 
@@ -66,9 +66,9 @@ def test_a_sample_of_a_cycle_is_as_good_as_its_errors_say(period):
 
 def test_slow_levels_and_slow_sizes_are_told_from_quick_ones():
     cycle = np.sin(np.arange(X.size) / 200)
-    assert is_slow(cycle + 0.1 * X)
-    assert is_slow(np.where(X > 2, np.nan, X * np.exp(3 * cycle)))
-    assert not any(map(is_slow, [X, X.round(), 1.0 * (X > 2), np.sin(np.arange(X.size))]))
+    assert is_persistent(cycle + 0.1 * X)
+    assert is_persistent(np.where(X > 2, np.nan, X * np.exp(3 * cycle)))
+    assert not any(map(is_persistent, [X, X.round(), 1.0 * (X > 2), np.sin(np.arange(X.size))]))
 
 
 def test_every_row_confirms_the_lags_of_the_sample():

@@ -10,9 +10,9 @@ from tests.naive import pairs as naive_pairs
 from tests.support import analyse
 
 
-def naive_partner_counts(columns, groups, of, given, epsilons, theiler):
+def naive_partner_counts(columns, groups, of, given, epsilons, theiler, times=None):
     known, both = 2 ** len(given) - 1, 2 ** len(given + of) - 1
-    rows = naive_pairs.patterns(columns, groups, given + of, epsilons, theiler)
+    rows = naive_pairs.patterns(columns, groups, given + of, epsilons, theiler, times=times)
     return np.array([(np.sum(row & known == known), np.sum(row == both)) for row in rows]).T
 
 
@@ -24,7 +24,7 @@ def test_partner_counts_equal_brute_force(seed):
     of, given, rows = terms[:split], terms[split:], case.counter.rows
     order, found = partner_counts(case.counter.columns, case.matches, of, given, rows, rows, map)
     expected = naive_partner_counts(
-        case.columns, case.groups, of, given, case.epsilons, case.theiler
+        case.columns, case.groups, of, given, case.epsilons, case.theiler, case.times
     )
     np.testing.assert_array_equal(found[:, order.argsort()], expected)
 

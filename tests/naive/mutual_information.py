@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import digamma
 
 from tests.naive.neighbours import count_within, distances, radius
+from tests.naive.pairs import apart
 
 
 def information(values, *options):
@@ -12,7 +13,7 @@ def information(values, *options):
     return *terms.mean(axis=1), terms.shape[1]
 
 
-def row_terms(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups=None):
+def row_terms(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups=None, times=None):
     """What each row contributes to the two."""
     groups = np.zeros(len(values)) if groups is None else groups
     offsets = [-term * delay for term in range(dimension)] + [lead]
@@ -27,7 +28,7 @@ def row_terms(values, dimension, delay, lead=1, neighbors=4, theiler=0, groups=N
             if all(is_known(step + offset, groups[step]) for offset in offsets)
         ]
     )
-    eligible = (np.abs(rows[:, None] - rows) > theiler) | (groups[rows, None] != groups[rows])
+    eligible = apart(groups, theiler, rows[:, None], rows, times)
     points = values[rows[:, None] + offsets]
 
     def table(terms):

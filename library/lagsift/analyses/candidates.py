@@ -10,7 +10,7 @@ from lagsift.analyses.plan import MIN_ROWS, require_length, resolve_target, vary
 from lagsift.analyses.schema import HistorySpec
 from lagsift.base.schema import Embedding, Note, embedding_of, format_embedding
 from lagsift.errors import Refused
-from lagsift.series.rows import Term, has_terms, newest_first, terms_of
+from lagsift.series.rows import Term, has_terms, newest_first, simultaneous, terms_of
 from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 
@@ -105,7 +105,8 @@ def keep_rows(
     rows = has_terms(series, [target, *beside])
     for term in terms:
         left = rows & has_terms(series, [term])
-        if np.count_nonzero(left) >= max(np.count_nonzero(rows) / 2, MIN_ROWS):
+        enough = np.count_nonzero(left) >= max(np.count_nonzero(rows) / 2, MIN_ROWS)
+        if enough and not simultaneous(series, left):
             kept.append(term)
             rows = left
         else:

@@ -9,6 +9,8 @@ from lagsift.series.scale import Scale, rounding_step
 from lagsift.series.series import Series
 
 _SAMPLE = 50_000
+
+# Rules of thumb. They decide only whether a note is given.
 _DRIFT_SHARE = 0.3
 _SMALL_STEP = 0.15
 _COARSE_STEP = 0.25

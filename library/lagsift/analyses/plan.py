@@ -11,7 +11,7 @@ from lagsift.analyses.schema import BaseSettings, BaseSpec
 from lagsift.base.arrays import Ints
 from lagsift.base.schema import Note, embedding_of, format_embedding
 from lagsift.errors import Refused
-from lagsift.series.rows import Term, count_pairs, rows_of
+from lagsift.series.rows import Term, count_pairs, count_times, rows_of
 from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 from lagsift.stats.autocorrelation import first_lag_under
@@ -136,9 +136,17 @@ def resolve_sample(spec: BaseSpec, rows: int, most: int) -> int | None:
 
 
 def resolve_theiler(series: Series, spec: BaseSpec, column: str, scale: Scale, rows: Ints) -> int:
-    """The Theiler window, which is refused if it leaves fewer pairs than rows."""
+    """The window of Theiler (1986), which is refused if it leaves fewer pairs than rows."""
     if spec.theiler == "auto":
-        widest = rows.size // 20
+        # Many groups on one clock have many rows at few times, and a window spans them all.
+        times = count_times(series, rows)
+        if times == 1:
+            raise Refused(
+                "too_short",
+                "Every row lies at the same time, and rows of one time are not compared. Send "
+                "longer groups or, if they are separate trials, leave out their times.",
+            )
+        widest = min(rows.size // 20, times // 4)
         values = scale.clipped(series.column(column))
         return first_lag_under(1 / math.e, values, series.group_bounds, widest) or widest
     pairs = count_pairs(series, rows, spec.theiler)

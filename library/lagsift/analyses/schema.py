@@ -38,8 +38,9 @@ class BaseSpec(Request):
 
     kind: str
     theiler: Annotated[int, Field(ge=0, le=MAX_OFFSET), NOT_BOOLEAN] | Literal["auto"] = "auto"
-    """Rows of one group this close in time, or closer, are not compared. `auto` is the first lag
-    at which the autocorrelation falls below 1/e, at most a twentieth of the rows."""
+    """Rows this close in time, or closer, are not compared, unless they are of separate trials.
+    `auto` is the first lag at which the autocorrelation falls below 1/e, at most a twentieth of
+    the rows."""
     pairs: Literal["auto", "all"] = "auto"
     """`all` insists that every pair of rows is compared. `auto` takes a seeded sample where
     the series is long."""

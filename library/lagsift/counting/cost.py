@@ -1,4 +1,4 @@
-"""What each path of pair counting costs, roughly, in seconds of one core."""
+"""A cost model of each method of counting pairs, in seconds of one core, fitted to timings."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from lagsift.counting.stencils import (
     MAX_BITS,
     Terms,
     anchor_families,
-    block_family,
+    segment_family,
     stencil_of,
 )
 
-_PROBES = 256
+_QUANTILES = 256
 
 
 class Runs(NamedTuple):
@@ -42,11 +42,15 @@ def visit_seconds(bits: int) -> float:
 
 def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -> Floats:
     """The share of all pairs of these sorted values that match at each epsilon."""
-    probes = ordered[:: max(ordered.size // _PROBES, 1)]
+    quantiles = ordered[:: max(ordered.size // _QUANTILES, 1)]
     reach = np.array([[epsilon * unit] for epsilon in epsilons])
     # A value at exactly epsilon is no match, but an equal one is, however fine the epsilon.
-    first = np.minimum(ordered.searchsorted(probes - reach, "right"), ordered.searchsorted(probes))
-    end = np.maximum(ordered.searchsorted(probes + reach), ordered.searchsorted(probes, "right"))
+    first = np.minimum(
+        ordered.searchsorted(quantiles - reach, "right"), ordered.searchsorted(quantiles)
+    )
+    end = np.maximum(
+        ordered.searchsorted(quantiles + reach), ordered.searchsorted(quantiles, "right")
+    )
     share: Floats = (end - first).mean(axis=1) / ordered.size
     return share
 
@@ -55,7 +59,7 @@ def dense_costs(terms: Terms, runs: Runs, epsilons: int) -> dict[int, Cost]:
     """By stride."""
     rows, costs = runs.windows(1), {}
     for stride in range(1, FAST_BITS + 1):
-        bits = len(stencil_of(block_family(terms, stride)))
+        bits = len(stencil_of(segment_family(terms, stride)))
         if bits > MAX_BITS:
             break
         shared = float(runs.counts @ (runs.lengths // stride)) * runs.windows(stride) / 2
@@ -66,10 +70,8 @@ def dense_costs(terms: Terms, runs: Runs, epsilons: int) -> dict[int, Cost]:
     return costs
 
 
-def anchored_cost(
-    terms: Terms, runs: Runs, visited: Mapping[str, Floats], with_newer: bool
-) -> Cost:
-    """Of the sparse path, or the shell. `visited` is the share of each column's pairs."""
+def sparse_cost(terms: Terms, runs: Runs, visited: Mapping[str, Floats], with_newer: bool) -> Cost:
+    """Of the sparse or the incremental method. `visited` is the share of each column's pairs."""
     rows, visiting, fixed = runs.windows(1), [], 0.0
     for family, column in anchor_families(terms, with_newer).items():
         bits = len(stencil_of(family))
@@ -77,7 +79,7 @@ def anchored_cost(
         visits = (shared**2 + len(family) * (rows**2 - shared**2)) / 2
         visiting.append(visited[column] * visits * visit_seconds(bits + 1))
         tables = _table_seconds(bits) + sum(_table_seconds(len(own.terms)) for own in family)
-        # A step that is not shared is set up twice for each reading.
+        # A step that is not shared is set up twice for each marginal.
         fixed += tables + (shared + 2 * len(family) * (rows - shared)) * (1e-8 + 2.5e-9 * bits)
     return Cost(np.sum(visiting, axis=0), fixed)
 

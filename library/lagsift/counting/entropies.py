@@ -1,4 +1,4 @@
-"""From pair counts to entropies and their errors (HK II, III and V), for many sets at once."""
+"""From pair counts to Rényi entropies of order 2 and their errors (HK II, III and V)."""
 
 import math
 from typing import Any
@@ -7,8 +7,10 @@ import numpy as np
 
 from lagsift.base.arrays import Bools, Floats, Ints, number
 
-_SUPPORT = 10
-"""The fewest matching pairs on which a set is judged."""
+_MIN_PAIRS = 10
+"""The fewest matching pairs on which a set is judged: a Poisson count is then good to a third."""
+_MARGIN = 5
+"""In errors. In simulations it covered the lowest of a thousand noisy estimates."""
 
 
 def conditional_entropy(
@@ -20,7 +22,7 @@ def conditional_entropy(
     return np.log(given_pairs / joint), np.sqrt(variance)
 
 
-class Memories:
+class ConditionalEntropies:
     """What each of some sets of terms says about the target, at one epsilon.
 
     `counts` has the target as bit 0, and `subsets` starts with the empty set.
@@ -28,21 +30,21 @@ class Memories:
 
     def __init__(self, counts: Ints, subsets: Ints, searched: int) -> None:
         self.pairs = counts[subsets + 1]
-        self.supported = self.pairs >= _SUPPORT
+        self.supported = self.pairs >= _MIN_PAIRS
         self.entropy, self.error = conditional_entropy(counts[subsets], self.pairs, subsets > 0)
         self.redundancy_error = np.sqrt(self.error[0] ** 2 + self.error**2)
-        # The entropy given the whole past is taken as the lowest that the data can vouch for.
-        # Five errors cover the luckiest of a thousand estimates; more estimates need a little more.
-        margin = 5 * math.sqrt(max(math.log2(searched) / 10, 1))
-        vouched = np.min(self.entropy + margin * self.error, where=self.supported, initial=np.inf)
+        # HK do not say how to estimate the entropy given the whole past. We take the least upper
+        # confidence bound, which widens slowly with the number of sets searched.
+        margin = _MARGIN * math.sqrt(max(math.log2(searched) / 10, 1))
+        floor = np.min(self.entropy + margin * self.error, where=self.supported, initial=np.inf)
         self.ignored = (
-            np.maximum(self.entropy - vouched, 0) if self.supported[0] else self.entropy * np.nan
+            np.maximum(self.entropy - floor, 0) if self.supported[0] else self.entropy * np.nan
         )
 
     @staticmethod
     def supported_subsets(counts: Ints) -> Ints:
         """The empty set, and every other set without the target that has enough pairs."""
-        enough = counts[1::2] >= _SUPPORT
+        enough = counts[1::2] >= _MIN_PAIRS
         enough[0] = True
         return 2 * np.flatnonzero(enough)
 

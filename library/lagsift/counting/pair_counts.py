@@ -8,23 +8,23 @@ import numpy as np
 
 from lagsift.base.arrays import Ints
 from lagsift.base.parallel import ParallelMap, chunk_count
-from lagsift.counting.anchored import anchored_sweeps
+from lagsift.counting.block_design import BlockDesign
 from lagsift.counting.dense import dense_sweeps
 from lagsift.counting.kernels.matches import Matches
 from lagsift.counting.kernels.patterns import Pairs
-from lagsift.counting.panels import Panels
 from lagsift.counting.ranks import RankedColumns
-from lagsift.counting.schedule import Chain, Path, schedule
+from lagsift.counting.schedule import Chain, Method, schedule
+from lagsift.counting.sparse import sparse_sweeps
 from lagsift.counting.sweep import Sweep
 from lagsift.series.rows import Term, newest_first, rows_of
 
 _ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
 
-_Share = dict[Sweep, list[Pairs]]
+_Chunk = dict[Sweep, list[Pairs]]
 
 
-class Route(NamedTuple):
-    """A path, laid out: sweeps that together visit each of `total_pairs` as it must be."""
+class Traversal(NamedTuple):
+    """The sweeps by which one method counts all of `total_pairs`."""
 
     columns: RankedColumns
     sweeps: Sequence[Sweep]
@@ -48,7 +48,7 @@ class PairCounter:
         self.columns, self._seed = columns, seed
         self.terms = tuple(newest_first(terms))
         self.rows = rows_of(columns.series, self.terms)
-        self.routes: dict[Path, Route] = {}
+        self.traversals: dict[Method, Traversal] = {}
 
     def subset(self, terms: Iterable[Term]) -> int:
         return sum(1 << self.terms.index(term) for term in terms)
@@ -68,45 +68,45 @@ class PairCounter:
             may_sample,
         )
 
-    def lay_out(self, chains: Iterable[Chain], parallel_map: ParallelMap) -> None:
-        paths = list(dict.fromkeys(step.path for chain in chains for step in chain))
-        self.routes.update(zip(paths, parallel_map(self._route, paths), strict=True))
+    def prepare(self, chains: Iterable[Chain], parallel_map: ParallelMap) -> None:
+        methods = list(dict.fromkeys(step.method for chain in chains for step in chain))
+        self.traversals.update(zip(methods, parallel_map(self._traversal, methods), strict=True))
 
     def counts(self, chain: Chain, parallel_map: ParallelMap) -> Iterator[Count]:
         before = None
-        for epsilon, path, _ in chain:
-            route = self.routes[path]
-            matches = route.columns.matches(epsilon)
+        for epsilon, method, _ in chain:
+            traversal = self.traversals[method]
+            matches = traversal.columns.matches(epsilon)
             finer = before.matches if before else matches
-            shares = _shares(route, matches, finer, len(self.terms))
-            found = parallel_map(partial(self._count_share, matches, finer), shares)
+            chunks = _chunks(traversal, matches, finer, len(self.terms))
+            found = parallel_map(partial(self._count_chunk, matches, finer), chunks)
             counts = sum(found, next(found) + (before.pairs if before else 0))
-            counts[0] = route.total_pairs
-            yield (before := Count(epsilon, counts, matches, route.row_count))
+            counts[0] = traversal.total_pairs
+            yield (before := Count(epsilon, counts, matches, traversal.row_count))
 
-    def _route(self, path: Path) -> Route:
-        panels = Panels.deal(self.columns, self.rows, path.sample, self._seed)
-        if path.name == "dense":
-            sweeps = dense_sweeps(panels, self.terms, path.stride)
+    def _traversal(self, method: Method) -> Traversal:
+        design = BlockDesign.draw(self.columns, self.rows, method.sample, self._seed)
+        if method.name == "dense":
+            sweeps = dense_sweeps(design, self.terms, method.stride)
         else:
-            sweeps = anchored_sweeps(panels, self.terms, shell=path.name == "shell")
-        return Route(panels.columns, sweeps, panels.count_pairs(), panels.rows.size)
+            sweeps = sparse_sweeps(design, self.terms, incremental=method.name == "incremental")
+        return Traversal(design.columns, sweeps, design.count_pairs(), design.rows.size)
 
-    def _count_share(self, matches: Matches, finer: Matches, share: _Share) -> Ints:
+    def _count_chunk(self, matches: Matches, finer: Matches, chunk: _Chunk) -> Ints:
         counts = np.zeros((2,) * len(self.terms), dtype=np.int64)
-        for sweep, pairs in share.items():
+        for sweep, pairs in chunk.items():
             sweep.add_to(counts, matches, finer, pairs)
         return counts.ravel()
 
 
-def _shares(route: Route, matches: Matches, finer: Matches, bits: int) -> list[_Share]:
+def _chunks(traversal: Traversal, matches: Matches, finer: Matches, bits: int) -> list[_Chunk]:
     """Cut by the real visits, not by an estimate: that also keeps a bin within its 32 bits."""
-    pairs = {sweep: sweep.pairs(matches, finer) for sweep in route.sweeps}
+    pairs = {sweep: sweep.pairs(matches, finer) for sweep in traversal.sweeps}
     seconds = sum(some.total() * sweep.visit_seconds for sweep in pairs for some in pairs[sweep])
-    # Each share has histograms of its own, and wide ones are worth more rows.
-    count = max(chunk_count(seconds), route.row_count // max(_ROWS_IN_A_CHUNK, 2**bits // 8))
-    cut = {sweep: [some.shares(count) for some in pairs[sweep]] for sweep in pairs}
+    # Each chunk has histograms of its own, and wide ones are worth more rows.
+    count = max(chunk_count(seconds), traversal.row_count // max(_ROWS_IN_A_CHUNK, 2**bits // 8))
+    cut = {sweep: [some.split(count) for some in pairs[sweep]] for sweep in pairs}
     return [
-        {sweep: [shares[number] for shares in cut[sweep]] for sweep in cut}
+        {sweep: [chunks[number] for chunks in cut[sweep]] for sweep in cut}
         for number in range(count)
     ]

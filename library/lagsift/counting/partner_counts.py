@@ -35,7 +35,7 @@ def partner_counts(
     terms = [term.shifted(shift) for term in (*given[1:], *of)]
     stencil = columns.stencil([terms], with_time=True)
     count = chunk_count(pairs.total() * visit_seconds(len(terms)))
-    runs = [run for run in pairs.shares(count) if run.rows.size]
+    runs = [run for run in pairs.split(count) if run.rows.size]
     counts = parallel_map(
         lambda run: matching_partners(matches, stencil, run, len(given[1:])), runs
     )

@@ -10,15 +10,15 @@ from lagsift.base.arrays import Floats, Ints
 from lagsift.counting.kernels.matches import Matches, match_intervals
 from lagsift.counting.kernels.patterns import Stencil
 from lagsift.counting.stencils import FAST_BITS
-from lagsift.series.rows import Term, close_ranges, newest_first
+from lagsift.series.rows import Term, TheilerWindows, newest_first
 from lagsift.series.series import Series
 
 
 class RankedColumns:
     """`units` gives each column's epsilon as a multiple of the job's.
 
-    Time is one more column, whose ranks are the steps and in which two rows match when they are
-    too close to be compared. That is how the Theiler window reaches the kernels.
+    Time is one more column, in which two rows match when they are too close to be compared.
+    That is how the Theiler window reaches the kernels.
     """
 
     def __init__(self, series: Series, units: Mapping[str, float], theiler: int) -> None:
@@ -35,10 +35,10 @@ class RankedColumns:
             order = self.order[name] = present[np.argsort(column[present])]
             self.ordered[name] = column[order]
             ranks[place, order] = np.arange(order.size)
-        ranks[-1] = np.arange(self.length)
+        self._set_window(theiler)
+        ranks[-1] = self.windows.rank
         self.rank = ranks.ravel()
         self._by_window: dict[int, Self] = {}
-        self._set_window(theiler)
 
     def with_window(self, theiler: int) -> Self:
         if theiler == self.theiler:
@@ -52,7 +52,7 @@ class RankedColumns:
 
     def _set_window(self, theiler: int) -> None:
         self.theiler = theiler
-        self.close = close_ranges(self.series, theiler)
+        self.windows = TheilerWindows.of(self.series, theiler)
 
     def cell(self, term: Term) -> int:
         return self._place[term.column] * self.length + term.offset
@@ -74,5 +74,5 @@ class RankedColumns:
         for name, place in self._place.items():
             reach = epsilon * self.units[name]
             match_intervals(self.ordered[name], self.order[name], reach, ends[place])
-        ends[-1] = self.close
+        ends[-1] = self.windows.ends
         return Matches(self.rank, ends.reshape(-1, 2))

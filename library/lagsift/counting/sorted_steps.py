@@ -12,18 +12,18 @@ _LOW, _HIGH = 0, 1
 
 
 class SortedSteps:
-    """Steps pair up only within their panel. One may come several times, as several `kinds`."""
+    """Steps pair up only within their block. One may come several times, as several `kinds`."""
 
     def __init__(
         self,
         columns: RankedColumns,
         column: str,
         steps: Ints,
-        panel: Ints | int = 0,
+        block: Ints | int = 0,
         kinds: Ints = ONE_KIND,
     ) -> None:
         self._cell = columns.cell(Term(column, 0))
-        keys = np.int64(columns.length) * panel + columns.rank[self._cell + steps]
+        keys = np.int64(columns.length) * block + columns.rank[self._cell + steps]
         self._kinds = kinds[np.argsort(keys)] if kinds.size else kinds
         self._keys = np.sort(keys)
         self.steps = columns.order[column][self._keys % columns.length]

@@ -1,4 +1,8 @@
-"""An error bar for a conditional entropy that allows for rows that depend on each other."""
+"""The standard error of a conditional entropy, allowing for rows that depend on each other.
+
+Pair counts are U-statistics, so their variance is a part from the rows plus a part from the pairs
+(Hoeffding, 1948). The delta method gives each row's influence, and batch means their variance.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,22 +13,22 @@ from lagsift.base.arrays import Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.counting.pair_counts import Count, PairCounter
 from lagsift.counting.partner_counts import partner_counts
-from lagsift.series.rows import Term
+from lagsift.series.rows import Term, in_time_order
 from lagsift.stats.blocks import BLOCKS, block_variance
 
-_HEAD_ROWS = _SCATTERED_ROWS = 1000  # Of a long block.
-_LUCK = math.sqrt(2 / (BLOCKS - 1))
+_RELATIVE_ERROR = math.sqrt(2 / (BLOCKS - 1))
 """The relative error of a variance that is read from the blocks."""
+
+# Limits on the work.
+_HEAD_ROWS = _SCATTERED_ROWS = 1000  # Of a long block.
 _MATCHES_FOR_EACH_ROW = 8
 _FEWEST_PARTNERS, _MOST_PARTNERS = 1024, 100_000
 _MOST_VISITS_FOR_EACH_ROW = 1500
 
 
 class StandardError:
-    """The variance of a ratio of pair counts is a part from the rows plus a part from the pairs.
+    """It is needed only roughly, so rows are compared with a sample of partners.
 
-    The first is read from how much blocks of consecutive rows differ in their influence. It is
-    needed only roughly, so each row meets a sample of partners, whose noise is then taken out.
     Of a long block, the head shows what changes quickly, and scattered rows what changes slowly.
     """
 
@@ -32,6 +36,7 @@ class StandardError:
         self._counter, random = counter, np.random.default_rng(seed)
         rows, count = counter.rows, min(BLOCKS, counter.rows.size)
         self._shuffled = random.choice(rows, min(rows.size, _MOST_PARTNERS), replace=False)
+        rows = in_time_order(counter.columns.series, rows)
         chosen = np.split(rows, np.arange(1, count) * rows.size // count)
         head = _HEAD_ROWS + min(20 * counter.columns.theiler, 2 * _HEAD_ROWS)
         if rows.size // count > head + _SCATTERED_ROWS:
@@ -60,11 +65,11 @@ class StandardError:
         )
         blocks = self._block[rows].astype(np.int64)
         in_head = blocks < BLOCKS
-        quick = _quick_variance(
+        short = _short_range_variance(
             blocks[in_head], found[:, in_head], partners.size / counter.rows.size
         )
-        slow = _slow_variance(blocks[~in_head], found[:, ~in_head])
-        from_rows = max(quick * np.count_nonzero(in_head) / count.row_count, slow)
+        long = _long_range_variance(blocks[~in_head], found[:, ~in_head])
+        from_rows = max(short * np.count_nonzero(in_head) / count.row_count, long)
         return math.sqrt(4 * from_rows + 1 / pairs - 1 / given_pairs)
 
 
@@ -75,20 +80,20 @@ def _influence(blocks: Ints, found: Ints) -> tuple[Floats, float]:
     return influence, float(block_variance(sums, ddof=1))
 
 
-def _quick_variance(blocks: Ints, found: Ints, partners_met: float) -> float:
+def _short_range_variance(blocks: Ints, found: Ints, sampled_share: float) -> float:
     """For a series only as long as these rows."""
     if not found[1].any():
         return 0.0
     noise = 1 / found[1].sum() - 1 / found[0].sum()
     # What is lost in the noise of the sample of partners is not thereby 0.
-    unresolved = _LUCK * noise * (1 - partners_met)
+    unresolved = _RELATIVE_ERROR * noise * (1 - sampled_share)
     return float(max(_influence(blocks, found)[1] - noise, unresolved))
 
 
-def _slow_variance(blocks: Ints, found: Ints) -> float:
-    """For the whole series, if its blocks differ by clearly more than the luck of their rows."""
+def _long_range_variance(blocks: Ints, found: Ints) -> float:
+    """For the whole series, if its blocks differ by clearly more than the noise of their rows."""
     if not found[1].any():
         return 0.0
     influence, between = _influence(blocks, found)
-    luck = float(influence @ influence)
-    return between - luck if between > (1 + 3 * _LUCK) * luck else 0.0
+    noise = float(influence @ influence)
+    return between - noise if between > (1 + 3 * _RELATIVE_ERROR) * noise else 0.0

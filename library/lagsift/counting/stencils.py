@@ -1,7 +1,8 @@
 """How one visit to a pair of steps serves several rows.
 
-The same values serve several rows, each at another offset, so one pattern over a wider stencil can
-be read several times, shifted. Terms come newest first, and bit t of a subset stands for term t.
+The same values serve several rows, each at another offset. So one histogram of match patterns over
+a wider stencil holds the counts of each of those rows as a marginal. Terms come newest first, and
+bit t of a subset stands for term t.
 """
 
 from functools import lru_cache
@@ -17,12 +18,12 @@ FAST_BITS = 16
 Terms = tuple[Term, ...]
 
 
-class Reading(NamedTuple):
+class Marginal(NamedTuple):
     """The subsets that a visit counts: each subset of `terms`, joined by `anchor` if any."""
 
     terms: Terms
     shift: int = 0
-    """The reading's row lies this many steps after the step that is visited."""
+    """The marginal's row lies this many steps after the step that is visited."""
     anchor: Term | None = None
     """A term in which all the visited pairs match. Its value is the visited step's."""
 
@@ -30,34 +31,36 @@ class Reading(NamedTuple):
         return [term.shifted(self.shift) for term in self.terms]
 
 
-Family = tuple[Reading, ...]
-"""Readings that share their visits."""
+Family = tuple[Marginal, ...]
+"""Marginals that share their visits."""
 
 
 @lru_cache(maxsize=1024)
 def stencil_of(family: Family) -> Terms:
-    return tuple(newest_first({term for reading in family for term in reading.shifted_terms()}))
+    return tuple(newest_first({term for marginal in family for term in marginal.shifted_terms()}))
 
 
-def block_family(terms: Terms, stride: int) -> Family:
-    """The readings of so many consecutive rows."""
-    return tuple(Reading(terms, shift) for shift in range(stride))
+def segment_family(terms: Terms, stride: int) -> Family:
+    """The marginals of so many consecutive rows."""
+    return tuple(Marginal(terms, shift) for shift in range(stride))
 
 
 @lru_cache(maxsize=64)
 def anchor_families(terms: Terms, with_newer: bool) -> dict[Family, str]:
-    """One reading for each term as the anchor, of the older terms or of all the others.
+    """One marginal for each term as the anchor, of the older terms or of all the others.
 
     Those of a column form a family while its stencil is small. Each comes with that column.
     """
     families: dict[str, list[Family]] = {}
     for place, anchor in enumerate(terms):
-        reading = Reading(terms[: place * with_newer] + terms[place + 1 :], -anchor.offset, anchor)
+        marginal = Marginal(
+            terms[: place * with_newer] + terms[place + 1 :], -anchor.offset, anchor
+        )
         own = families.setdefault(anchor.column, [])
-        if own and len(stencil_of((*own[-1], reading))) <= max(
+        if own and len(stencil_of((*own[-1], marginal))) <= max(
             FAST_BITS - 1, len(stencil_of(own[-1]))
         ):
-            own[-1] += (reading,)
+            own[-1] += (marginal,)
         else:
-            own.append((reading,))
+            own.append((marginal,))
     return {family: column for column, own in families.items() for family in own}

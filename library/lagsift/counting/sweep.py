@@ -1,7 +1,7 @@
 """A sweep visits some pairs once and adds them to the counts of many subsets.
 
-Every path shares one sweep among several readings wherever they all fall on rows. What is left,
-beside gaps and at the ends of groups, is swept for one reading at a time.
+Every method shares one sweep among several marginals wherever they all fall on rows. What is left,
+beside gaps and at the ends of groups, is swept for one marginal at a time.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from lagsift.counting.cost import visit_seconds
 from lagsift.counting.kernels.matches import Matches
 from lagsift.counting.kernels.patterns import Pairs, add_patterns, new_histogram, superset_sums
 from lagsift.counting.ranks import RankedColumns
-from lagsift.counting.stencils import Family, Reading, Terms, stencil_of
+from lagsift.counting.stencils import Family, Marginal, Terms, stencil_of
 from lagsift.series.rows import Term
 
 _FREE = slice(None)
@@ -22,7 +22,7 @@ _Index = tuple[slice | int, ...]
 class Sweep:
     """`pairs` gives the pairs to visit, from the matches at an epsilon and at the one before.
 
-    Each of their rows is of one of the `kinds`, and counts for that kind's readings.
+    Each of their rows is of one of the `kinds`, and counts for that kind's marginals.
     """
 
     def __init__(
@@ -57,14 +57,14 @@ class Sweep:
                 counts[target] += sums[source]
 
 
-def _newer(reading: Reading, terms: Terms) -> set[Term]:
-    """Its terms that come before the anchor. A shell compares them at the finer epsilon."""
-    return {*reading.terms} & {*takewhile(lambda term: term != reading.anchor, terms)}
+def _newer(marginal: Marginal, terms: Terms) -> set[Term]:
+    """Its terms that come before the anchor. Increments compare them at the finer epsilon."""
+    return {*marginal.terms} & {*takewhile(lambda term: term != marginal.anchor, terms)}
 
 
-def _slices(reading: Reading, stencil: Terms, terms: Terms) -> tuple[_Index, _Index]:
-    """With counts shaped 2 × 2 × ..., a reading is a slice: each bit is free, or fixed."""
-    read, own = set(reading.shifted_terms()), set(reading.terms)
+def _slices(marginal: Marginal, stencil: Terms, terms: Terms) -> tuple[_Index, _Index]:
+    """With counts shaped 2 × 2 × ..., a marginal is a slice: each bit is free, or fixed."""
+    read, own = set(marginal.shifted_terms()), set(marginal.terms)
     source = [_FREE if term in read else 0 for term in stencil]
-    target = [_FREE if term in own else int(term == reading.anchor) for term in terms]
+    target = [_FREE if term in own else int(term == marginal.anchor) for term in terms]
     return tuple(source[::-1]), tuple(target[::-1])

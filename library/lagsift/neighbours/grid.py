@@ -1,6 +1,7 @@
-"""Columns as the neighbour search takes them: integers, with their ties broken.
+"""Quantises columns to the integers that the neighbour search takes.
 
-Integers take the room of float32, but their distances are exact and they resolve far finer.
+Ties are broken by seeded noise, as Kraskov, Stögbauer & Grassberger (2004) advise. Integers take
+the room of float32, but their distances are exact and they resolve far finer.
 """
 
 from collections.abc import Sequence

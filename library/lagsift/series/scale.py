@@ -1,4 +1,4 @@
-"""The scale of a column: its centre, its spread, and the step to which it was rounded."""
+"""The scale of a column: its median, its winsorised standard deviation, and its rounding step."""
 
 from dataclasses import dataclass
 from typing import Self

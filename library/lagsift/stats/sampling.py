@@ -1,4 +1,4 @@
-"""A seeded sample that is spread evenly."""
+"""Stratified sampling, with one seeded draw from each stratum."""
 
 import numpy as np
 

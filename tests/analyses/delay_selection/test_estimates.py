@@ -9,6 +9,7 @@ from lagsift import systems
 from lagsift.base import parallel
 from tests.analyses.delay_selection.support import analyse, estimates, field, laser
 from tests.naive.mutual_information import information
+from tests.support import on_one_clock
 
 AR = {0: 0.4, -2: 0.4}
 SERIES = {
@@ -19,9 +20,9 @@ SERIES = {
 }
 
 
-def assert_equals_twin(values, result, groups=None):
+def assert_equals_twin(values, result, groups=None, times=None):
     settings = result.settings
-    options = settings.lead, settings.neighbors, settings.theiler, groups
+    options = settings.lead, settings.neighbors, settings.theiler, groups, times
     twin = np.array([information(values, r.dimension, r.delay, *options) for r in result.rows])
     np.testing.assert_allclose(estimates(result), twin[:, :2], rtol=0, atol=1e-4)
     np.testing.assert_array_equal(field(result, "row_count"), twin[:, 2])
@@ -39,8 +40,10 @@ def test_equals_the_twin_with_any_lead_window_gaps_and_groups(seed):
     lengths = random.integers(120, 200, size=random.integers(1, 4)).tolist()
     values = systems.autoregressive(sum(lengths), AR, seed)
     values[random.random(values.size) < random.choice([0, 0.05])] = np.nan
+    clock = on_one_clock(values, lengths, random.integers(30, size=len(lengths)))
+    series, days = clock if seed % 2 else (values, None)
     result = analyse(
-        values,
+        series,
         lengths,
         dimensions=random.integers(1, 7, size=2).tolist(),
         delays=[int(random.integers(1, 6))],
@@ -48,7 +51,7 @@ def test_equals_the_twin_with_any_lead_window_gaps_and_groups(seed):
         neighbors=int(random.integers(1, 10)),
         theiler=int(random.integers(20)),
     )
-    assert_equals_twin(values, result, np.repeat(range(len(lengths)), lengths))
+    assert_equals_twin(values, result, np.repeat(range(len(lengths)), lengths), days)
 
 
 def test_a_window_wider_than_the_groups_compares_only_across_them():

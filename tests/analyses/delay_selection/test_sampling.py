@@ -37,7 +37,7 @@ def both(result, name):
 def test_some_leaves_have_the_terms_that_the_twin_gives_their_rows():
     values = np.random.default_rng(0).integers(EXTENT, size=500, dtype=np.int32)
     column, steps = sort_column(values), np.arange(500, dtype=np.int32)
-    vectors = embed(column, np.arange(6, 499), np.array([0, -3, -6, 1]))
+    vectors = embed(column, np.arange(6, 499), steps[6:499], np.array([0, -3, -6, 1]))
     tree, close = build_tree(vectors.points, 3), np.c_[steps - 5, steps + 6].clip(0, 500)
     leaves = np.array([0, 7, 8, len(tree.leaves) - 1])
 

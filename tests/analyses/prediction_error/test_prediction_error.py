@@ -2,19 +2,21 @@ import numpy as np
 import pytest
 
 from lagsift import OptimalEmbedding, PredictionError
-from lagsift.analyses.prediction_error.analogue_table import AnalogueTable
-from lagsift.analyses.prediction_error.kernels import ALL_EPSILONS, fill_levels, rulers_for
+from lagsift.analyses.prediction_error.analogues import Analogues
+from lagsift.analyses.prediction_error.kernels import ALL_EPSILONS, fill_levels, quantiser_for
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, rows_of
 from lagsift.systems import autoregressive, generalized_henon
 from tests.counting.test_criteria import GROUPS, LABELS, epsilons_at, terms, two_columns
 from tests.naive import analogues as naive
 from tests.naive import pairs as naive_pairs
-from tests.support import analyse, as_series, plan
+from tests.support import analyse, as_series, on_one_clock, plan
 
 
-@pytest.mark.parametrize(("seed", "lead", "theiler"), [(0, 1, 0), (1, 3, 12)])
-def test_every_error_equals_brute_force(seed, lead, theiler):
+@pytest.mark.parametrize(
+    ("seed", "lead", "theiler", "starts"), [(0, 1, 0, None), (1, 3, 12, None), (2, 1, 2, (30, 0))]
+)
+def test_every_error_equals_brute_force(seed, lead, theiler, starts):
     columns = two_columns(seed)
     spec = PredictionError(
         target="x",
@@ -25,7 +27,8 @@ def test_every_error_equals_brute_force(seed, lead, theiler):
         epsilons=[0.5, 1e-6, 0.1, 40],
         embeddings=[{"x": [-31, 0], "y": [-1]}, {}],
     )
-    result = analyse(spec, columns, GROUPS)
+    series, days = on_one_clock(columns, GROUPS, starts) if starts else (columns, None)
+    result = analyse(spec, series, GROUPS)
     settings = result.settings
     assert len(settings.standard_embeddings) == 21
     used = [settings.candidates, *settings.standard_embeddings, *settings.embeddings]
@@ -33,7 +36,9 @@ def test_every_error_equals_brute_force(seed, lead, theiler):
     assert len(result.errors) >= 4 * 23
     for found in result.errors:
         reach, past = epsilons_at(result, found.epsilon), terms(found.embedding)
-        rmse, coverage = naive.error(columns, LABELS, rows, ("x", lead), past, reach, theiler)
+        rmse, coverage = naive.error(
+            columns, LABELS, rows, ("x", lead), past, reach, theiler, times=days
+        )
         assert found.coverage == coverage
         assert found.rmse == (rmse if rmse is None else pytest.approx(rmse, rel=1e-10))
 
@@ -46,7 +51,7 @@ def test_levels_are_exact_at_the_very_edge_of_an_epsilon(epsilons):
     edges = np.r_[epsilons, np.nextafter(epsilons, 0), np.nextafter(epsilons, np.inf)]
     others = np.r_[0, np.nan, edges, -edges, np.random.default_rng(0).normal(size=1000)]
     levels = np.empty(others.size, np.uint8)
-    fill_levels(rulers_for(np.outer([3.0, 1.0], epsilons)), 1, 0.0, others, levels)
+    fill_levels(quantiser_for(np.outer([3.0, 1.0], epsilons)), 1, 0.0, others, levels)
     np.testing.assert_array_equal(levels, naive.levels(0.0, others, epsilons))
 
 
@@ -58,14 +63,14 @@ def test_a_library_of_several_tiles_equals_brute_force():
     target, units, epsilons = Term("x", 1), {"x": 1.0, "y": 2.0}, [0.01, 0.1, 1.0]
     now, old, other = Term("x", 0), Term("x", -900), Term("y", -2)
     sets = [frozenset(own) for own in ([now], [now, old], [other, old], [], [now, other])]
-    questions = [(own, ALL_EPSILONS) for own in sets] + [(frozenset([now, old, other]), 2)]
+    predictors = [(own, ALL_EPSILONS) for own in sets] + [(frozenset([now, old, other]), 2)]
     rows = rows_of(series, [target, now, old, other])
     asked = np.r_[rows[:2], rows[np.searchsorted(rows, 23_920) :][:3], rows[-2:]]
-    table = AnalogueTable(series, units, 50, rows, columns["x"][rows + 1], epsilons, questions)
+    table = Analogues(series, units, 50, rows, columns["x"][rows + 1], epsilons, predictors)
 
     squares, covered = table.errors(asked)
 
-    for q, (past, only) in enumerate(questions):
+    for q, (past, only) in enumerate(predictors):
         for level in range(3) if only == ALL_EPSILONS else [only]:
             reach = {name: unit * epsilons[level] for name, unit in units.items()}
             rmse, coverage = naive.error(columns, labels, rows, target, past, reach, 50, asked)

@@ -13,7 +13,7 @@ from lagsift.base.schema import Note
 from lagsift.counting.samples import EVERY_PAIR
 from lagsift.counting.schedule import schedule
 from lagsift.errors import Refused
-from lagsift.series.rows import Term, newest_first
+from lagsift.series.rows import Term, count_times, newest_first
 from lagsift.series.scale import Scale, rounding_step
 from lagsift.series.series import Series
 
@@ -23,6 +23,7 @@ MAX_EXHAUSTIVE = 20
 LESS_WORK = "Leave `pairs` at `auto`, or use fewer `epsilons`, fewer terms or a shorter series."
 
 _DEFAULT_EPSILONS = np.geomspace(0.01, 3, 40)
+"""In spreads: about the range of the figures of Holstein & Kantz."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class Resolution:
         spec: ResolutionSpec,
         terms: Sequence[Term],
         scales: Mapping[str, Scale],
-        stand_ins: Sequence[Term] = (),
+        placeholders: Sequence[Term] = (),
     ) -> Self:
-        """Epsilon is in the units of the first term's column. `stand_ins` count only as work."""
+        """Epsilon is in the units of the first term's column. `placeholders` count only as work."""
         name = terms[0].column
         spreads = {column: scale.spread for column, scale in scales.items()}
         rows = require_rows(series, terms)
@@ -56,14 +57,14 @@ class Resolution:
             "rounding_step": step,
         }
         notes = [] if spec.epsilons is None else _on_the_lattice(np.array(epsilons), step, name)
-        counted = tuple(newest_first([*terms, *stand_ins]))
+        counted = tuple(newest_first([*terms, *placeholders]))
         ordered = {term.column: series.column(term.column) for term in counted}
         ordered = {column: np.sort(values[~np.isnan(values)]) for column, values in ordered.items()}
         # A very wide window leaves so few pairs that a sample might hold none.
-        may_sample = spec.pairs == "auto" and settings["theiler"] < series.length / 2
+        may_sample = spec.pairs == "auto" and settings["theiler"] < count_times(series, rows) / 2
         units = epsilon_units(spreads, name)
         chains = schedule(series, counted, rows, epsilons, ordered, units, may_sample)
-        if chains[-1][-1].path.sample != EVERY_PAIR:
+        if chains[-1][-1].method.sample != EVERY_PAIR:
             settings["pairs"] = "sampled"
         work = sum(step.seconds for chain in chains for step in chain)
         return cls(settings, notes, work, len(chains))
@@ -75,7 +76,7 @@ def epsilon_units(spreads: Mapping[str, float], column: str) -> dict[str, float]
 
 
 def default_epsilons(spread: float, step: float | None) -> Floats:
-    """On rounded data, half way between multiples of the step, where no match is down to luck."""
+    """On rounded data, half way between multiples of the step, safe from rounding error."""
     epsilons = _DEFAULT_EPSILONS * spread
     return epsilons if step is None else np.unique(np.floor(epsilons / step) + 0.5) * step
 

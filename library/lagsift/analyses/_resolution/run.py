@@ -42,17 +42,17 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[PartialT]]):
         self.counter = PairCounter(columns, terms, settings.seed)
         self.standard_error = StandardError(self.counter, settings.seed)
         self._chains = self.counter.chains(settings.epsilons, settings.pairs == "sampled")
-        self.counter.lay_out(self._chains, parallel_map)
+        self.counter.prepare(self._chains, parallel_map)
 
         self.notes = list(self.plan.notes)
-        paths = [step.path for chain in self._chains for step in chain]
-        sampled = [self.counter.routes[path] for path in paths if path.sample != EVERY_PAIR]
+        methods = [step.method for chain in self._chains for step in chain]
+        sampled = [self.counter.traversals[m] for m in methods if m.sample != EVERY_PAIR]
         self.settings = settings.model_copy(update={"pairs": "sampled" if sampled else "all"})
         if sampled:
             message = (
-                f"At {len(sampled)} of the {len(paths)} epsilons, a seeded sample of at least "
-                f"{min(route.total_pairs for route in sampled):,} pairs was counted, among at "
-                f"least {min(route.row_count for route in sampled):,} rows. Counts and errors are "
+                f"At {len(sampled)} of the {len(methods)} epsilons, a seeded sample of at least "
+                f"{min(own.total_pairs for own in sampled):,} pairs was counted, among at "
+                f"least {min(own.row_count for own in sampled):,} rows. Counts and errors are "
                 "those of the sample. For every pair, set `pairs` to `all`."
             )
             self.notes.append(Note(code="pairs_sampled", message=message))

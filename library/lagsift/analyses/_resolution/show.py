@@ -12,6 +12,7 @@ RowT = TypeVar("RowT", bound=Memory)
 TOO_FEW_PAIRS = "Too few pairs of rows match to say. Try coarser `epsilons`, or a longer series."
 ENTROPY_HEADINGS = {"epsilon": "ε", "conditional_entropy": "entropy", "standard_error": "±"}
 
+# Rules of thumb for the wording alone.
 _STEADY_SHARE = 1 / 8  # Of the epsilons.
 _NEGLIGIBLE = 0.01  # Nats.
 
@@ -25,12 +26,14 @@ def steadiest(rows: list[RowT], answer: Callable[[RowT], Hashable], tried: int) 
     for row in rows:
         groups.setdefault(answer(row), []).append(row)
 
-    def merit(group: list[RowT]) -> tuple[float, int]:
-        sure = median((row.redundancy or 0) - 4 * (row.redundancy_error or 0) for row in group)
-        return max(sure, _NEGLIGIBLE), len(group)
+    def score(group: list[RowT]) -> tuple[float, int]:
+        lower_bound = median(
+            (row.redundancy or 0) - 4 * (row.redundancy_error or 0) for row in group
+        )
+        return max(lower_bound, _NEGLIGIBLE), len(group)
 
     steady = [group for group in groups.values() if len(group) >= _STEADY_SHARE * tried]
-    return max(steady, key=merit, default=[])
+    return max(steady, key=score, default=[])
 
 
 def at_resolutions(rows: Sequence[Memory], tried: int) -> str:

@@ -1,10 +1,10 @@
-"""Reading information against delay: its errors, its maximum and its first minimum."""
+"""Information against delay: its errors, maximum and first minimum (Fraser & Swinney, 1986)."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from lagsift.base.arrays import Bools, Floats
 from lagsift.stats.blocks import block_variance
@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
     row_count: int
     sampling_variance: float = 0.0
     """What the sample adds to the variance of the mean."""
-    scatter: float = 0.0
+    row_variance: float = 0.0
     """What the sample adds to the variance that the blocks show."""
 
     @classmethod
@@ -33,10 +33,12 @@ class Estimate(NamedTuple):
             return cls(sums.tolist(), counts.tolist(), row_count)
         mean, weight = sums.sum() / size, (1 - size / row_count) / size**2
         # The rows of a leaf are alike, which blocks of time cannot see. Each leaf was drawn from
-        # its own run of leaves, and differs from the next by at least the luck of the draw.
-        luck = np.square(np.diff(by_leaf[1] - mean * by_leaf[0])).sum() / 2
-        scatter = squares.sum() - size * mean**2
-        return cls(sums.tolist(), counts.tolist(), row_count, weight * luck, weight * scatter)
+        # its own stratum, so successive differences bound the sampling variance.
+        between = np.square(np.diff(by_leaf[1] - mean * by_leaf[0])).sum() / 2
+        row_variance = squares.sum() - size * mean**2
+        return cls(
+            sums.tolist(), counts.tolist(), row_count, weight * between, weight * row_variance
+        )
 
 
 class Curve:
@@ -44,45 +46,49 @@ class Curve:
 
     def __init__(self, estimates: Sequence[Estimate], chance_variance: float) -> None:
         """`chance_variance` is that of a single row."""
-        sums, counts, rows, self._sampling, self._scatter = map(
+        sums, counts, rows, self._sampling, self._row_variance = map(
             np.array, zip(*estimates, strict=True)
         )
         self.row_counts, sizes = rows, counts.sum(axis=1)
         self.values: Floats = sums.sum(axis=1) / sizes
         self._shares = sizes / rows
         self._influence = (sums - self.values[:, None] * counts) / sizes[:, None]
-        self.errors = self._errors(self._influence, self._sampling, self._scatter)
+        self.errors = self._errors(self._influence, self._sampling, self._row_variance)
         self.chance_errors: Floats = np.sqrt(chance_variance / rows + self._sampling)
-        # In standard errors: one curve in twenty has a point this far up by luck.
-        self._beyond_luck = ndtri(1 - 0.05 / len(rows))
-        self._informative = np.any(self.values > self._beyond_luck * self.chance_errors)
+        # Bonferroni's critical value: by chance, one curve in twenty has a point this far up.
+        self._critical = NormalDist().inv_cdf(1 - 0.05 / len(rows))
+        self._informative = np.any(self.values > self._critical * self.chance_errors)
         self.highest = int(self.values.argmax())
 
-    def _errors(self, influence: Floats, sampling: Floats, scatter: Floats) -> Floats:
+    def _errors(self, influence: Floats, sampling: Floats, row_variance: Floats) -> Floats:
         """The series' own error, as all its rows would show it, and that of the sample."""
         shown = block_variance(influence.T)
-        own = np.maximum(shown - scatter, self._shares * shown)
+        own = np.maximum(shown - row_variance, self._shares * shown)
         # A row counts twice, in its own term and as a neighbour in others, and blocks see only
         # the first. Without the factor, errors are a quarter below the spread over realisations.
         errors: Floats = np.sqrt(2 * own + sampling)
         return errors
 
-    def like(self, point: int) -> Bools:
+    def within_error(self, point: int) -> Bools:
         """Which points are within error of this one, in a comparison paired by blocks."""
         errors = self._errors(
             self._influence - self._influence[point],
             self._sampling + self._sampling[point],
-            self._scatter + self._scatter[point],
+            self._row_variance + self._row_variance[point],
         )
-        like: Bools = np.abs(self.values - self.values[point]) <= self._beyond_luck * errors
-        return like
+        within_error: Bools = np.abs(self.values - self.values[point]) <= self._critical * errors
+        return within_error
 
     def verdict(self) -> Verdict:
         if not self._informative:
             return "no_information"
-        like = self.like(self.highest)
-        rises_and_stays = not like[0] and like[self.highest :].all()
-        return "end_of_range" if rises_and_stays or self.highest == like.size - 1 else "maximum"
+        within_error = self.within_error(self.highest)
+        rises_and_stays = not within_error[0] and within_error[self.highest :].all()
+        return (
+            "end_of_range"
+            if rises_and_stays or self.highest == within_error.size - 1
+            else "maximum"
+        )
 
     def first_minimum(self) -> int | None:
         """The first low from which the curve rises by more than its error before it goes lower."""
@@ -90,6 +96,6 @@ class Curve:
             return None
         lows = np.flatnonzero(self.values == np.minimum.accumulate(self.values)).tolist()
         for low, next_low in zip(lows, [*lows[1:], self.values.size], strict=True):
-            if next_low > low + 1 and not self.like(low)[low:next_low].all():
+            if next_low > low + 1 and not self.within_error(low)[low:next_low].all():
                 return int(low)
         return None

@@ -1,4 +1,9 @@
-"""Kraskov's first estimator of mutual information, for the delay vectors of one column."""
+"""Mutual information of the delay vectors of one column.
+
+It is the first estimator of Kraskov, Stögbauer & Grassberger (2004), with a Theiler window: psi(N)
+becomes the mean of psi(1 + a row's eligible partners). Marginal counts are rank queries on bit
+vectors (Jacobson, 1989).
+"""
 
 from typing import NamedTuple
 
@@ -31,13 +36,13 @@ class Column(NamedTuple):
 class Vectors(NamedTuple):
     """Delay vectors. The last term is the target."""
 
-    steps: Ints
-    """The step of each row."""
+    times: Grid
+    """Each row's place among all the steps in order of time, ascending."""
     points: Grid
     """Terms by rows."""
-    marks: Ints
-    """For each term, which places of the sorted column its rows take; and last, which steps are
-    rows. A word has 32 marks in its low half, and in its high half the number before them."""
+    bitmaps: Ints
+    """For each term, which places of the sorted column its rows take; and last, which times are
+    rows. A word has 32 bits in its low half, and in its high half how many are set before them."""
 
 
 def sort_column(values: Grid) -> Column:
@@ -51,46 +56,46 @@ def sort_column(values: Grid) -> Column:
     return Column(values, places, ascending, np.cumsum(sizes, dtype=np.int32), shift, harmonic)
 
 
-def embed(column: Column, steps: Ints, offsets: Ints) -> Vectors:
+def embed(column: Column, steps: Ints, times: Grid, offsets: Ints) -> Vectors:
     # The spare room lets a load of lanes start at the very last value.
     points = np.empty(offsets.size * steps.size + WIDTH, np.int32)[:-WIDTH]
-    marks = np.zeros((offsets.size + 1, column.values.size // 32 + 1), np.int64)
-    vectors = Vectors(steps, points.reshape(offsets.size, steps.size), marks)
-    _fill(column.values, column.places, offsets, *vectors)
+    bitmaps = np.zeros((offsets.size + 1, column.values.size // 32 + 1), np.int64)
+    vectors = Vectors(times, points.reshape(offsets.size, steps.size), bitmaps)
+    _fill(column.values, column.places, offsets, steps, *vectors)
     return vectors
 
 
 @kernel
 def _fill(
-    values: Grid, places: Grid, offsets: Ints, steps: Ints, points: Grid, marks: Ints
+    values: Grid, places: Grid, offsets: Ints, steps: Ints, times: Grid, points: Grid, bitmaps: Ints
 ) -> None:
     for term, offset in enumerate(offsets):
         for row in range(steps.size):
             step = np.uint64(steps[row] + offset)
             points[term, row] = values[step]
-            _mark(marks, term, places[step])
+            _set_bit(bitmaps, term, places[step])
     for row in range(steps.size):
-        _mark(marks, offsets.size, steps[row])
-    for line in marks:
+        _set_bit(bitmaps, offsets.size, times[row])
+    for bitmap in bitmaps:
         before = 0
-        for word, bits in enumerate(line):
-            line[word] = before << 32 | bits
-            before += _ones(bits)
+        for word, bits in enumerate(bitmap):
+            bitmap[word] = before << 32 | bits
+            before += _popcount(bits)
 
 
 @inline
-def _mark(marks: Ints, line: int, place: int) -> None:
-    marks[line, np.uint32(place >> 5)] |= 1 << (place & 31)
+def _set_bit(bitmaps: Ints, bitmap: int, place: int) -> None:
+    bitmaps[bitmap, np.uint32(place >> 5)] |= 1 << (place & 31)
 
 
 @inline
-def _marks_before(marks: Ints, line: int, place: int) -> int:
-    word = marks[line, np.uint32(place >> 5)]
-    return int(word >> 32) + _ones(word & ((1 << (place & 31)) - 1))
+def _rank(bitmaps: Ints, bitmap: int, place: int) -> int:
+    word = bitmaps[bitmap, np.uint32(place >> 5)]
+    return int(word >> 32) + _popcount(word & ((1 << (place & 31)) - 1))
 
 
 @inline
-def _ones(bits: int) -> int:
+def _popcount(bits: int) -> int:
     """How many of 32 bits are set: summed in twos, fours and eights, and then all together."""
     bits -= bits >> 1 & 0x55555555
     bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333)
@@ -119,10 +124,10 @@ def _count_within(
     excluded: tuple[int, int],
 ) -> np.uint32:
     """How many rows that are not excluded lie strictly within `radius` of this one, in one term."""
-    _, points, marks = vectors
+    _, points, bitmaps = vectors
     value, radius, end = points[term, np.uint32(row)], max(radius, 1), excluded[1]
-    count = _marks_before(marks, term, _place(column, value + radius))
-    count -= _marks_before(marks, term, _place(column, value - radius + 1))
+    count = _rank(bitmaps, term, _place(column, value + radius))
+    count -= _rank(bitmaps, term, _place(column, value - radius + 1))
     for first in range(excluded[0], end, WIDTH):
         near = abs(load(points, term * points.shape[1] + first) - value) < radius
         count -= total(near & (load(_LANE_NUMBERS, 0) < end - first))
@@ -132,14 +137,14 @@ def _count_within(
 @inline
 def _search_for(tree: Tree, leaves: Ints, vectors: Vectors, close: Grid, neighbors: int) -> Search:
     """The search of the whole tree for the rows of some of its leaves, which are numbered anew."""
-    steps, points, marks = vectors
+    times, points, bitmaps = vectors
     rows = tree.rows[leaves]
     numbers, excluded = rows.reshape(-1), np.zeros((2, rows.size), np.int64)
     for query, row in enumerate(numbers):
         if row >= 0:
             numbers[query] = query
             for side in range(2):
-                excluded[side, query] = _marks_before(marks, len(points), close[steps[row], side])
+                excluded[side, query] = _rank(bitmaps, len(points), close[times[row], side])
     # Of the queries' tree, a search reads only the leaves and their rows.
     searched, _, _, places, spans, boxes, splits = tree
     queries = Tree(searched, tree.leaves[leaves], rows, places, spans, boxes, splits)
@@ -160,8 +165,9 @@ def information_sums(
 
     What is summed is 1, the row's terms of Simon & Verleysen's Eq. 3 and Eq. 4, and their squares.
     The sums come by block of time, and by leaf. `blocks` has their number and their length.
+    `close` has the range of times in the Theiler window of each time.
     """
-    dimension, size, psi = len(vectors.points) - 1, vectors.steps.size, column.harmonic
+    dimension, size, psi = len(vectors.points) - 1, vectors.times.size, column.harmonic
     search = _search_for(tree, leaves, vectors, close, neighbors)
     found, rows = radii(search, 0, leaves.size), tree.rows[leaves].reshape(-1)
     by_block, by_leaf = np.zeros((5, blocks[0])), np.zeros((5, leaves.size))
@@ -176,8 +182,8 @@ def information_sums(
             inputs -= psi[_count_within(column, vectors, term, row, radius, excluded)]
         near_target = _count_within(column, vectors, dimension, row, joint_radius, excluded)
         target = psi[neighbors - 1] + partners - psi[near_inputs] - psi[near_target]
-        block = np.uint32(vectors.steps[row]) // np.uint32(blocks[1]) % np.uint32(blocks[0])
-        for line, value in enumerate((1.0, inputs, target, inputs**2, target**2)):
-            by_block[line, block] += value
-            by_leaf[line, query // WIDTH] += value
+        block = np.uint32(vectors.times[row]) // np.uint32(blocks[1]) % np.uint32(blocks[0])
+        for moment, value in enumerate((1.0, inputs, target, inputs**2, target**2)):
+            by_block[moment, block] += value
+            by_leaf[moment, query // WIDTH] += value
     return by_block, by_leaf

@@ -20,11 +20,15 @@ from lagsift.analyses.plan import (
 from lagsift.base.arrays import Bools, Ints
 from lagsift.base.schema import Note
 from lagsift.errors import Refused
-from lagsift.series.rows import Term, has_terms
+from lagsift.series.rows import Term, has_terms, widest_window
 from lagsift.series.series import Series
 
 _DEFAULT_DELAYS = range(1, 31)
 _LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a shorter series."
+_EVEN_ENOUGH = 0.8
+"""A rule of thumb: row counts within this ratio differ in bias by less than the error."""
+
+# Limits on resources.
 _MOST_VALUES = 10**8  # In one set of delay vectors. Each takes 12 bytes.
 _MOST_VALUES_IN_ALL = 2 * 10**10  # Beyond it, even counting the rows takes seconds.
 _MOST_ESTIMATES = 5000
@@ -34,7 +38,6 @@ _ALWAYS_WHOLE = 50_000
 _ALWAYS_SEARCHED = 1_000_000
 _FEWEST_QUERIES = 2048
 _QUERY_STEP = 16  # A sample is of whole leaves of the tree.
-_EVEN_ENOUGH = 0.8
 _SETUP_SECONDS = 3e-7  # For each step of the series.
 
 
@@ -71,11 +74,16 @@ class DelayVectors:
         return np.random.default_rng(self._seed).permutation(self._series.length)
 
 
-def query_seconds(rows: int, dimension: int, neighbors: int, theiler: int) -> float:
+def window_reach(series: Series, theiler: int) -> int:
+    """How many rows a Theiler window covers to each side, over all the groups that it spans."""
+    return max(theiler, widest_window(series, theiler) // 2)
+
+
+def query_seconds(rows: int, dimension: int, neighbors: int, reach: int) -> float:
     """Both terms of one row among `rows`, on one core. Fitted to noise; an attractor costs less."""
     compared = min(rows, 16 * math.sqrt(neighbors) * 1.45**dimension * rows**0.2)
     search = compared * (dimension + neighbors / 4 + 7) / 60
-    counting = (dimension + 1) * (10 + min(rows, 2 * theiler) / 25)
+    counting = (dimension + 1) * (10 + min(rows, 2 * reach) / 25)
     return 1e-9 * (search + counting)
 
 
@@ -99,12 +107,13 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
     scarcest = vectors.terms(spec.dimensions[-1], delays[counts[-1].argmin()])
     fewest = require_rows(series, scarcest, min_rows)
     theiler = resolve_theiler(series, spec, target, scale, fewest)
-    close = min(2 * theiler + 1, int(np.diff(series.group_bounds).max()))
+    close = widest_window(series, theiler)
     _require_partners(fewest.size, close, theiler, spec.neighbors)
 
     uneven = _thinning(series, spec, delays, counts)
     sizes = [uneven.get(d, int(own.min())) for d, own in zip(spec.dimensions, counts, strict=True)]
-    sweep = _Sweep(dict(zip(spec.dimensions, sizes, strict=True)), len(delays), spec, theiler)
+    reach = window_reach(series, theiler)
+    sweep = _Sweep(dict(zip(spec.dimensions, sizes, strict=True)), len(delays), spec, reach)
     most, queries = max(sizes), None
     if spec.pairs == "auto":
         # Thinning could leave a row no partner outside a very wide window.
@@ -186,14 +195,14 @@ class _Sweep(NamedTuple):
     """By dimension."""
     delay_count: int
     spec: DelaySelection
-    theiler: int
+    reach: int
 
     def seconds(self, most: int, queries: int | None) -> float:
         """With at most `most` rows in each estimate, of which `queries` are searched for."""
         seconds = 0.0
         for dimension, whole in self.rows.items():
             rows = min(whole, most)
-            each = query_seconds(rows, dimension, self.spec.neighbors, self.theiler * rows // whole)
+            each = query_seconds(rows, dimension, self.spec.neighbors, self.reach * rows // whole)
             asked = rows if queries is None else min(queries, rows)
             seconds += _tree_seconds(rows, dimension) + asked * each
         return self.delay_count * seconds

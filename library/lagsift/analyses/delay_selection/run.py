@@ -8,7 +8,7 @@ import numpy as np
 
 from lagsift.analyses.delay_selection.curves import Curve, Estimate
 from lagsift.analyses.delay_selection.kernels import embed, information_sums, sort_column
-from lagsift.analyses.delay_selection.plan import DelayVectors, query_seconds
+from lagsift.analyses.delay_selection.plan import DelayVectors, query_seconds, window_reach
 from lagsift.analyses.delay_selection.schema import (
     BestDelay,
     DelayRow,
@@ -22,14 +22,14 @@ from lagsift.base.parallel import ParallelMap, chunk_count
 from lagsift.base.schema import Note
 from lagsift.neighbours.grid import on_grid
 from lagsift.neighbours.kernels.tree import build_tree
-from lagsift.series.rows import close_ranges
+from lagsift.series.rows import TheilerWindows, in_time_order
 from lagsift.series.series import Series
 from lagsift.stats.autocorrelation import first_lag_under
 from lagsift.stats.blocks import BLOCKS
 from lagsift.stats.sampling import one_from_each_stratum
 
 _UNEVENNESS = 8  # Heavy tails make some runs of leaves this many times as slow as others.
-_CRITERIA = [0, 1, 3], [0, 2, 4]  # The lines of `information_sums` for each.
+_CRITERIA = [0, 1, 3], [0, 2, 4]  # The rows of `information_sums` for each.
 
 _NO_DELAY = {
     "end_of_range": "the information about the target is highest at the end of the delays tried, "
@@ -50,7 +50,9 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
         self._values, self._scale = series.column(settings.target), plan.scales[settings.target]
         self._column = sort_column(on_grid([self._values], [self._scale.spread], settings.seed)[0])
         self._vectors = DelayVectors(series, settings.target, settings.lead, settings.seed)
-        self._close = close_ranges(series, settings.theiler)
+        self._times, ends = TheilerWindows.of(series, settings.theiler)
+        self._close = ends if series.shared_clock is None else ends[np.argsort(self._times)]
+        self._reach = window_reach(series, settings.theiler)
         # Short enough for the longest delay, which has the fewest rows, to fill every block.
         self._block_steps = {
             dimension: math.ceil(self._vectors.count(dimension, settings.delays[-1]) / BLOCKS)
@@ -64,9 +66,10 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
     def run_part(self, part: tuple[int, int], parallel_map: ParallelMap) -> list[Estimate]:
         (dimension, delay), settings = part, self.settings
         steps = self._vectors.rows(dimension, delay, settings.thinned.get(dimension))
-        vectors = embed(self._column, steps, np.array(self._vectors.offsets(dimension, delay)))
+        steps, offsets = in_time_order(self.series, steps), self._vectors.offsets(dimension, delay)
+        vectors = embed(self._column, steps, self._times[steps], np.array(offsets))
         tree = build_tree(vectors.points, dimension)
-        # The rows of a leaf walk the tree together, so a sample is of leaves.
+        # The rows of a leaf are searched for together, so a sample is of leaves.
         wanted = math.ceil((settings.sampled_rows or steps.size) / WIDTH)
         leaves = one_from_each_stratum(len(tree.leaves), wanted, [settings.seed, *part])
         options = self._close, settings.neighbors, (BLOCKS, self._block_steps[dimension])
@@ -117,7 +120,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
             delay=delays[target.highest] if verdict == "maximum" else None,
             first_minimum=None if low is None else delays[low],
             autocorrelation_zero=zero,
-            within_error=list(compress(delays, target.like(target.highest))),
+            within_error=list(compress(delays, target.within_error(target.highest))),
             verdict=verdict,
         )
 
@@ -129,7 +132,7 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
         settings = self.settings
         rows = settings.thinned.get(dimension, rows)
         queries = min(settings.sampled_rows or rows, rows)
-        return queries * query_seconds(rows, dimension, settings.neighbors, settings.theiler)
+        return queries * query_seconds(rows, dimension, settings.neighbors, self._reach)
 
 
 def _chance_variances(dimension: int, neighbors: int) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The entropy of any set of terms given any other (HK Eq. 22 and 23)."""
+"""The entropy of any set of terms given any other (Holstein & Kantz, Eq. 22 and 23)."""
 
 import math
 

@@ -86,7 +86,7 @@ def best_subset(fit: Fit, terms: list[Term], parallel_map: ParallelMap) -> list[
     columns = RankedColumns(table, dict.fromkeys(table.names, 1.0), 0)
     counter = PairCounter(columns, [Term(name, 0) for name in table.names])
     chains = counter.chains([_MATCH], may_sample=False)
-    counter.lay_out(chains, parallel_map)
+    counter.prepare(chains, parallel_map)
     counts = next(counter.counts(chains[0], parallel_map)).pairs
 
     chance = counts[1] / counts[0]

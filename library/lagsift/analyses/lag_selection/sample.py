@@ -12,7 +12,7 @@ from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.neighbours.kernels.search import Search, nearest
 from lagsift.neighbours.kernels.tree import EXTENT, build_tree
-from lagsift.series.rows import Term, group_range, rows_of, too_close
+from lagsift.series.rows import Term, group_range, rows_of, theiler_ranges, times_of
 from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 from lagsift.stats.blocks import BLOCKS, block_variance
@@ -89,8 +89,8 @@ class Sample:
     def _neighbours(self, terms: tuple[Term, ...]) -> Ints | None:
         """For each row that has these terms, the nearest other outside the Theiler window."""
         rows = np.flatnonzero(self.has(terms))
-        steps = self.rows[rows]
-        excluded = np.searchsorted(steps, too_close(self.series, steps, self.theiler))
+        rows = rows[np.argsort(times_of(self.series, self.rows[rows]), kind="stable")]
+        excluded = theiler_ranges(self.series, self.rows[rows], self.theiler)
         if not terms or np.any(excluded[1] - excluded[0] == rows.size):
             return None
         points = np.array(

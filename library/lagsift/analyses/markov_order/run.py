@@ -1,4 +1,4 @@
-"""The order of the best Markov approximation at each resolution (HK Eq. 19)."""
+"""The order of the best Markov approximation at each resolution (Holstein & Kantz, Eq. 19)."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lagsift.analyses.markov_order.schema import (
     MarkovOrderSettings,
 )
 from lagsift.base.parallel import ParallelMap
-from lagsift.counting.entropies import Memories
+from lagsift.counting.entropies import ConditionalEntropies
 from lagsift.counting.pair_counts import Count
 from lagsift.series.rows import Term, terms_of
 
@@ -34,15 +34,15 @@ class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Partial]):
 
     def read(self, count: Count, parallel_map: ParallelMap) -> Partial:
         epsilon = count.epsilon
-        memories = Memories(count.pairs, self._nested, searched=self._nested.size)
+        entropies = ConditionalEntropies(count.pairs, self._nested, searched=self._nested.size)
         rows = [
-            MarkovOrderRow(epsilon=epsilon, order=order, **memories.fields(order))
+            MarkovOrderRow(epsilon=epsilon, order=order, **entropies.fields(order))
             for order in range(self._nested.size)
         ]
         # The paper's prose and Fig. 1 stop at the first order whose error reaches the memory that
         # it ignores; Eq. 19 as printed gives one less. Some supported order ignores nothing.
         enough = np.flatnonzero(
-            memories.supported & (memories.redundancy_error >= memories.ignored)
+            entropies.supported & (entropies.redundancy_error >= entropies.ignored)
         )
         if not enough.size:
             return MarkovOrderRow(epsilon=epsilon, order=None, pairs=rows[0].pairs), rows

@@ -1,7 +1,7 @@
 """J*(ε), the best set of past values at each resolution.
 
 Eq. 29 and 30 of Holstein & Kantz (2009), "Optimal Markov Approximations and Generalized
-Embeddings". They leave open the entropy given the whole past; `Memories` says what stands for it.
+Embeddings". They leave open the entropy given the whole past: see `ConditionalEntropies`.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from lagsift.analyses.optimal_embedding.schema import (
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.base.schema import embedding_of
-from lagsift.counting.entropies import Memories
+from lagsift.counting.entropies import ConditionalEntropies
 from lagsift.counting.pair_counts import Count
 from lagsift.series.rows import Term, terms_of
 
@@ -41,18 +41,18 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Part
 
     def read(self, count: Count, parallel_map: ParallelMap) -> Partial:
         epsilon, counts = count.epsilon, count.pairs
-        subsets = Memories.supported_subsets(counts)
-        memories = Memories(counts, subsets, searched=counts.size // 2)
-        if not memories.supported[0]:
+        subsets = ConditionalEntropies.supported_subsets(counts)
+        entropies = ConditionalEntropies(counts, subsets, searched=counts.size // 2)
+        if not entropies.supported[0]:
             return OptimalEmbeddingRow(epsilon=epsilon, embedding=None, pairs=int(counts[1])), []
-        criterion = memories.ignored + self.settings.balance * memories.redundancy_error
+        criterion = entropies.ignored + self.settings.balance * entropies.redundancy_error
         best, *others = self._ranking(subsets, criterion)
         target, terms = self.counter.terms[:1], self.counter.terms_in(subsets[best])
         row = OptimalEmbeddingRow(
             epsilon=epsilon,
             embedding=embedding_of(terms),
             standard_error=self.standard_error.of(target, terms, count, parallel_map),
-            **memories.fields(best),
+            **entropies.fields(best),
         )
         return row, [
             RunnerUp(
@@ -60,7 +60,7 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Part
                 embedding=embedding_of(self.counter.terms_in(subsets[index])),
                 rank=rank,
                 excess=criterion[index] - criterion[best],
-                **memories.fields(index),
+                **entropies.fields(index),
             )
             for rank, index in enumerate(others, start=2)
         ]

@@ -1,4 +1,4 @@
-"""The error of the method of analogues, with J*(ε) and with other embeddings (HK VIII)."""
+"""The error of the method of analogues, with J*(ε) and other embeddings (Holstein & Kantz)."""
 
 import math
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from lagsift.analyses._resolution.plan import epsilon_units
 from lagsift.analyses.optimal_embedding.run import OptimalEmbeddingAnalysis
 from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult
 from lagsift.analyses.plan import require_rows
-from lagsift.analyses.prediction_error.analogue_table import AnalogueTable, Question
+from lagsift.analyses.prediction_error.analogues import Analogues, Predictor
 from lagsift.analyses.prediction_error.kernels import ALL_EPSILONS
 from lagsift.analyses.prediction_error.plan import PARTS
 from lagsift.analyses.prediction_error.schema import (
@@ -47,13 +47,13 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._search = search
         self._epsilons = sorted(set(settings.epsilons))
         fixed = [_key(e) for e in settings.standard_embeddings + settings.embeddings]
-        questions: list[Question] = [(terms, ALL_EPSILONS) for terms in fixed]
-        questions += [
+        predictors: list[Predictor] = [(terms, ALL_EPSILONS) for terms in fixed]
+        predictors += [
             (_key(row.embedding), self._epsilons.index(row.epsilon))
             for row in search.rows
             if row.embedding is not None and _key(row.embedding) not in fixed
         ]
-        self._questions = list(dict.fromkeys(questions))
+        self._predictors = list(dict.fromkeys(predictors))
 
         target = Term(settings.target, settings.lead)
         terms = {target, *terms_of(search.settings.shortlist)}.union(*fixed)
@@ -63,14 +63,14 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._outliers = np.count_nonzero(np.abs(actual - scale.centre) > scale.reach)
         units = epsilon_units(settings.spreads, settings.target)
         futures = scale.clipped(actual)
-        self._table = AnalogueTable(
+        self._analogues = Analogues(
             self.series,
             units,
             settings.theiler,
             self._rows,
             futures,
             self._epsilons,
-            self._questions,
+            self._predictors,
         )
         # Consecutive rows share most of their work, so a sample is of blocks, evenly spread.
         size = min(max(_PAIRS_IN_A_CHUNK // self.series.length, 4), _LONGEST_BLOCK)
@@ -84,7 +84,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         return dict.fromkeys(range(min(PARTS, len(self._blocks))), 1.0)
 
     def run_part(self, part: int, parallel_map: ParallelMap) -> Floats:
-        chunks = parallel_map(self._table.errors, self._blocks[part::PARTS])
+        chunks = parallel_map(self._analogues.errors, self._blocks[part::PARTS])
         return sum(chunks, next(chunks))
 
     def merge(self, partials: list[Floats]) -> BaseResult:
@@ -139,8 +139,8 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
 
     def _score(self, epsilon: float, embedding: Embedding, source: Source) -> EmbeddingError:
         level, terms = self._epsilons.index(epsilon), _key(embedding)
-        question = (terms, ALL_EPSILONS if (terms, ALL_EPSILONS) in self._questions else level)
-        cell = self._questions.index(question), level
+        predictor = (terms, ALL_EPSILONS if (terms, ALL_EPSILONS) in self._predictors else level)
+        cell = self._predictors.index(predictor), level
         covered, spread = self._covered[cell], self.settings.spreads[self.settings.target]
         return EmbeddingError(
             epsilon=epsilon,

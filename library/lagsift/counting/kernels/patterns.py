@@ -51,8 +51,8 @@ class Pairs(NamedTuple):
     def total(self) -> int:
         return int(np.sum(self.stop - self.start))
 
-    def shares(self, count: int) -> list["Pairs"]:
-        """Runs of the rows with about equal work. Each meets only a run of the partners."""
+    def split(self, count: int) -> list["Pairs"]:
+        """Runs of the rows with about equal work. Each has only a run of the partners."""
         if count == 1 or not self.rows.size:
             return [self] * count
         work = np.cumsum(self.stop - self.start + _VISITS_FOR_A_ROW)
@@ -122,7 +122,10 @@ def matching_partners(matches: Matches, stencil: Stencil, pairs: Pairs, leading:
 
 @kernel
 def superset_sums(histogram: Ranks, base: int, bits: int) -> Ints:
-    """From the pairs with exactly each pattern, to the pairs with at least its bits."""
+    """From the pairs with exactly each pattern, to the pairs with at least its bits.
+
+    This is the fast zeta transform (Yates, 1937).
+    """
     sums = np.zeros(1 << bits, np.int64)
     for copy in histogram:
         for pattern in range(np.uint64(sums.size)):

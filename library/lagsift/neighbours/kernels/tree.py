@@ -1,4 +1,4 @@
-"""A k-d tree whose leaves are as wide as a vector register."""
+"""A k-d tree (Bentley, 1975) whose leaves are as wide as a vector register."""
 
 from typing import NamedTuple
 
@@ -18,14 +18,14 @@ FAR = 2**31 - 1
 
 _SAMPLE = 16
 _BATCH = 2**14
-_CARRIED_DISCOUNT = 32**2
+_EXTRA_AXIS_PENALTY = 32**2
 
 
 class Tree(NamedTuple):
     """The root is node 1, and the children of node n are 2n and 2n + 1."""
 
     searched: int
-    """How many axes, from the first, make the space that is searched. The rest are carried."""
+    """How many axes, from the first, make the space that is searched. The rest are extra."""
     leaves: Grid
     """Leaves by axes by lanes. The last leaf is padded with points at FAR."""
     rows: Grid
@@ -64,7 +64,7 @@ def _fill(tree: Tree, points: Grid) -> None:
     _, leaves, rows, places, spans, _, splits = tree
     axes, size = points.shape
     leaves[-1], rows[-1], spans[1, 1] = FAR, -1, size
-    order = _grow(tree, 1, points, _BATCH)
+    order = _split(tree, 1, points, _BATCH)
     # The points of each branch are copied together, so that its many small splits stay in cache.
     for node in np.flatnonzero((splits < 0) & (spans[:, 1] > 0)):
         first, end = spans[node, 0], spans[node, 1]
@@ -72,17 +72,17 @@ def _fill(tree: Tree, points: Grid) -> None:
         for axis in range(axes):
             for index in range(own.size):
                 batch[axis, index] = points[axis, own[index]]
-        inner = _grow(tree, int(node), batch, WIDTH)
+        inner = _split(tree, int(node), batch, WIDTH)
         for index in range(own.size):
             leaf, lane = divmod(np.uint64(first + index), np.uint64(WIDTH))
             rows[leaf, lane], places[own[inner[index]]] = own[inner[index]], first + index
             for axis in range(axes):
                 leaves[leaf, axis, lane] = batch[axis, inner[index]]
-    _measure_boxes(tree)
+    _bounding_boxes(tree)
 
 
 @kernel
-def _grow(tree: Tree, root: int, points: Grid, most: int) -> _Rows:
+def _split(tree: Tree, root: int, points: Grid, most: int) -> _Rows:
     """Split a node of these points until no part has more than `most`. Returns their order."""
     spans, splits, size, start = tree.spans, tree.splits, points.shape[1], tree.spans[root, 0]
     order, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
@@ -109,7 +109,7 @@ def _grow(tree: Tree, root: int, points: Grid, most: int) -> _Rows:
 
 
 @inline
-def _measure_boxes(tree: Tree) -> None:
+def _bounding_boxes(tree: Tree) -> None:
     """From the leaves up. This also gives each leaf's node its index."""
     _, leaves, _, _, spans, boxes, splits = tree
     for node in range(len(spans) - 1, 0, -1):
@@ -133,7 +133,7 @@ def _measure_boxes(tree: Tree) -> None:
 def _widest_axis(points: Grid, searched: int, rows: _Rows) -> int:
     """The axis along which a sample of the rows varies most.
 
-    A split on a carried axis does nothing for the searched ones, so it must be much the widest.
+    A split on an extra axis does nothing for the searched ones, so it must be much the widest.
     """
     widest, most = 0, -1.0
     for axis in range(len(points)):
@@ -142,7 +142,7 @@ def _widest_axis(points: Grid, searched: int, rows: _Rows) -> int:
             value = float(points[axis, rows[index * (rows.size // _SAMPLE)]])
             summed, squares = summed + value, squares + value * value
         variance = _SAMPLE * squares - summed * summed
-        if variance > most * (1 if axis < searched else _CARRIED_DISCOUNT):
+        if variance > most * (1 if axis < searched else _EXTRA_AXIS_PENALTY):
             widest, most = axis, variance
     return widest
 
@@ -155,7 +155,7 @@ def _partition(rows: _Rows, coordinates: Grid, left: int, values: Grid, spare: _
         values[index] = value = coordinates[rows[index]]
         least, most = min(least, value), max(most, value)
     store(values, rows.size, repeat(FAR))
-    cut, below = _cut(values, rows.size, left, int(least), int(most) + 1)
+    cut, below = _threshold(values, rows.size, left, int(least), int(most) + 1)
     # Rows that tie with the cut fill what room is left.
     for index in range(rows.size):
         if below == left:
@@ -172,7 +172,7 @@ def _partition(rows: _Rows, coordinates: Grid, left: int, values: Grid, spare: _
 
 
 @inline
-def _cut(values: Grid, size: int, left: int, low: int, high: int) -> tuple[int, int]:
+def _threshold(values: Grid, size: int, left: int, low: int, high: int) -> tuple[int, int]:
     """A value with `left` of the values below it, or fewer if it is tied; and how many are.
 
     Counting in lanes is so quick that a search by counts beats a quickselect, which moves rows.
