@@ -36,6 +36,8 @@ def inputs() -> dict[str, dict[str, np.ndarray]]:
 
 
 def fields_of(kind: str, columns: list[str]) -> dict:
+    if kind == "batch":
+        return {"analysis": {"kind": "lag_selection"}, "over": "columns"}
     if kind == "entropy":
         return {"of": {"x": [1]}, "given": {"x": [-1, 0]} | {name: [0] for name in columns[1:]}}
     takes_inputs = columns[1:] and "inputs" in SPECS[kind].model_fields

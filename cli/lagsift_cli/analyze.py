@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 import lagsift
+from lagsift.analyses.batch.schema import Batch
 from lagsift.analyses.registry import SPECS
 from lagsift.analyses.schema import BaseResult, BaseSpec
 from lagsift.base.schema import Request
@@ -32,7 +33,8 @@ _of_specs = partial(as_flags, models=SPECS.values(), dest="spec")
 
 
 def analyze(arguments: Namespace) -> int:
-    specs = _specs(arguments.kind or DEFAULT_KINDS, given(arguments, "spec"))
+    kinds = arguments.kind or DEFAULT_KINDS
+    specs = _specs(kinds, given(arguments, "spec"))
     options = _request(ReadOptions, given(arguments, "read"), "read")
     file, piped = arguments.file, str(arguments.file) == "-"
     if arguments.report:
@@ -45,7 +47,7 @@ def analyze(arguments: Namespace) -> int:
         with _in_flags(_of_specs):
             results = _run(run, series, specs, arguments)
     if arguments.json:
-        answer = {"series": series} | {result.kind: result for result in results}
+        answer = {"series": series} | dict(zip(kinds, results, strict=True))
         fields = {name: part.model_dump(mode="json") for name, part in answer.items()}
         _print(json.dumps(fields, indent=2), arguments)
     if arguments.report:
@@ -124,6 +126,9 @@ def _require_reportable(path: Path, data: Path) -> None:
 
 
 def _specs(kinds: list[str], fields: dict[str, Any]) -> list[BaseSpec]:
+    if "over" in fields and "batch" not in kinds:
+        over, specs = fields.pop("over"), _specs(kinds, fields)
+        return [_request(Batch, {"analysis": spec, "over": over}, "spec") for spec in specs]
     models = [SPECS[kind] for kind in kinds]
     for name in fields:
         if not any(name in model.model_fields for model in models):

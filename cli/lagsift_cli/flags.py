@@ -17,6 +17,8 @@ def add_flags(parser: _ActionsContainer, models: Iterable[type[BaseModel]], dest
     fields.pop("kind", None)
     for name, schema in fields.items():
         kind = schema.get("anyOf", [schema])[0]
+        if "discriminator" in kind:
+            kind = {"type": "object"}
         options: dict[str, Any] = {"action": BooleanOptionalAction}
         if kind.get("type") != "boolean":
             options = {"type": _parser(kind), "metavar": _placeholder(kind)}

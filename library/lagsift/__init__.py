@@ -4,13 +4,29 @@
 analyses as methods, and runs them on a server.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from lagsift import functions
-from lagsift.client.clients import AsyncClient, Client
 from lagsift.client.errors import JobCanceled, JobFailed, JobTimeout, NoResult
-from lagsift.client.job import AsyncJob, Job
 from lagsift.errors import APIError, ConnectionFailed, LagsiftError, NotFound, Refused
 from lagsift.functions import *  # noqa: F403
 from lagsift.local import embed, run
+
+if TYPE_CHECKING:
+    from lagsift.client.clients import AsyncClient, Client
+    from lagsift.client.job import AsyncJob, Job
+else:
+
+    def __getattr__(name):
+        """The clients load at their first use, which spares a local call their HTTP library."""
+        if name not in __all__:
+            raise AttributeError(f"module 'lagsift' has no attribute {name!r}")
+        return getattr(import_module("lagsift.client.clients"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __version__ = "0.3.0"
 

@@ -43,5 +43,9 @@ class Refused(APIError):
     """Input that cannot be worked on: a 4xx. `detail` names the cause and the remedy."""
 
 
+class UnknownTable(Refused, ValueError):
+    """A result has no table of that name."""
+
+
 class NotFound(Refused):
     """No such series or job, or no longer."""

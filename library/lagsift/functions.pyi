@@ -9,6 +9,7 @@ from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderResult
 from lagsift.analyses.entropy.schema import Entropy, EntropyResult
 from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelectionResult
 from lagsift.analyses.forecast.schema import Forecast, ForecastResult
+from lagsift.analyses.batch.schema import Batch, BatchResult
 from lagsift.series.series import Series
 
 class _Reading(TypedDict, total=False):
@@ -31,8 +32,8 @@ class _Reading(TypedDict, total=False):
     wide: bool | None
 
 __all__ = ['read', 'lag_selection', 'optimal_embedding', 'prediction_error', 'markov_order',
-    'entropy', 'delay_selection', 'forecast', 'LagSelection', 'OptimalEmbedding', 'PredictionError',
-    'MarkovOrder', 'Entropy', 'DelaySelection', 'Forecast']
+    'entropy', 'delay_selection', 'forecast', 'batch', 'LagSelection', 'OptimalEmbedding',
+    'PredictionError', 'MarkovOrder', 'Entropy', 'DelaySelection', 'Forecast', 'Batch']
 
 def read(data: Any, *, time: Sequence[str | float] | str | float | None = None,
         group: Sequence[str | float] | str | float | None = None,
@@ -111,3 +112,9 @@ def forecast(data: Any, *, target: str | None = None, horizon: int = 1,
         'log_difference']] = None, progress: bool = False, threads: int | None = None,
         **reading: Unpack[_Reading]) -> ForecastResult:
     """What comes next?"""
+def batch(data: Any, *,
+        analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+        over: Optional[Literal['groups', 'columns']] = None, progress: bool = False,
+        threads: int | None = None, group: Sequence[str | float] | str | float | None = None,
+        **reading: Unpack[_Reading]) -> BatchResult:
+    """Any other analysis, on each group or each column in turn."""

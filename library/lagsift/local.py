@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from lagsift.analyses.executor import Executor
@@ -42,6 +43,10 @@ def run(
     data: Any, spec: BaseSpec, *, progress: bool = False, threads: int | None = None, **options: Any
 ) -> BaseResult:
     """Run the analysis of a spec, by default on all the cores. Ctrl-C stops it."""
+    if not isinstance(spec, BaseSpec):
+        raise TypeError("`spec` must be a spec, such as lagsift.Forecast(horizon=12).")
+    if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+        raise ValueError(f"`threads` must be a whole number, 1 or more, not {threads!r}.")
     with _needing_extra():
         from lagsift.base.blas import one_blas_thread
 

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from lagsift import (
+    Batch,
     DelaySelection,
     Entropy,
     Forecast,
@@ -46,6 +47,7 @@ CASES = {
     "delays": (DelaySelection(), lorenz(2000)),
     "many delays": (DelaySelection(dimensions=[*range(1, 9)], delays=[*range(1, 201)]), X),
     "one delay": (DelaySelection(dimensions=[2], delays=[3]), NOISE),
+    "batch": (Batch(analysis=LagSelection(history=5)), TWO | {"flat": 0 * X}),
     "forecast": (Forecast(horizon=12, holdout=300, **OF_TWO), TWO),
     "forecast of one step": (Forecast(holdout=1), np.where(NOISE > 1.5, np.nan, X)),
     "longest forecast": (Forecast(horizon=1000, levels=[*range(50, 100, 5)], holdout=999), X * 1e9),

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from lagsift import Forecast
 from lagsift.reading.read import inline_series
 from lagsift.series.schema import InlineSeries
-from tests.show.cases import CASES, HOSTILE, TWO, X, result_of
+from tests.show.cases import CASES, HOSTILE, X, result_of
 from tests.support import analyse
 
 COMPLAINTS = (Path(__file__).parent / "layout.js").read_text()
@@ -52,7 +52,7 @@ def test_a_report_is_legible_fetches_nothing_and_keeps_text_as_text(case, page, 
     assert_legible(page, result.to_html(), tmp_path / "report.html")
     first = page.locator("h1 + *").inner_text()
     assert first.startswith(result.summary[:12])
-    assert (HOSTILE[:25] in first) == (CASES[case][1] is TWO)
+    assert (HOSTILE[:25] in first) == isinstance(CASES[case][1], dict)
     assert page.locator("script").count() == 0
     assert page.locator("figure > svg").count() >= 2
 

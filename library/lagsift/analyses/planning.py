@@ -27,9 +27,10 @@ def make_plan(spec: BaseSpec, series: Series, max_work: float = math.inf) -> Pla
             f"This would take about {plan.work:,.0f} seconds of one core; the limit "
             f"(LAGSIFT_MAX_WORK) is {max_work:,g}. {plan.less_work}",
         )
-    plan.settings.transform = spec.transform
-    target = next(iter(plan.scales))
-    plan.notes = [*series.notes, *diagnostics(changed, target), *plan.notes]
+    if spec.transform:
+        plan.settings.transform = spec.transform
+    warnings = diagnostics(changed, next(iter(plan.scales))) if plan.scales else []
+    plan.notes = [*series.notes, *warnings, *plan.notes]
     return plan
 
 

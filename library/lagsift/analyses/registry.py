@@ -17,6 +17,7 @@ KINDS = [
     "entropy",
     "delay_selection",
     "forecast",
+    "batch",
 ]
 
 SPECS: dict[str, type[BaseSpec]] = {kind: load(kind, "schema", "{Kind}") for kind in KINDS}

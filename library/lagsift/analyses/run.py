@@ -54,6 +54,14 @@ class Analysis(ABC, Generic[SettingsT, PartT, PartialT]):
     def merge(self, partials: list[PartialT]) -> BaseResult:
         """Make the result from the partial results, which come in the order of `parts`."""
 
+    def run_in_turn(self, parallel_map: ParallelMap) -> BaseResult:
+        """The whole analysis, one part after another, for use within a part of another."""
+        if first := self.first_stage():
+            self.first_result = first.run_in_turn(parallel_map)
+        self.prepare(parallel_map)
+        partials = (self.run_part(part, parallel_map) for part in self.parts())
+        return self.merge_numbered(dict(enumerate(partials)))
+
     def merge_numbered(self, partials: dict[int, PartialT]) -> BaseResult:
         result = self.merge([partials[number] for number in range(len(partials))])
         result.summary = result.summarise()

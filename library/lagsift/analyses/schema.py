@@ -1,12 +1,13 @@
 """What the specs and results of all analyses have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args, get_origin
 
 from pydantic import Field
 
 from lagsift.analyses import load
 from lagsift.base.schema import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note, Request, Response
+from lagsift.errors import UnknownTable
 from lagsift.series.transform import Transform
 from lagsift.show.text import section_text
 from lagsift.show.view import Section, View
@@ -110,6 +111,14 @@ class HistorySettings(TargetSettings):
     candidates: Embedding
 
 
+def choose_table(name: str | None, tables: Collection[str]) -> str:
+    """By default, the first."""
+    if name is not None and name not in tables:
+        detail = f"There is no table {name[:80]!r}. Choose from {[*tables]}."
+        raise UnknownTable("unknown_table", detail)
+    return next(iter(tables)) if name is None else name
+
+
 class BaseResult(Response):
     """An answer. Its tables are lists of rows, and an undefined number is null."""
 
@@ -132,9 +141,7 @@ class BaseResult(Response):
     def table(self, name: str | None = None) -> tuple[list[str], list[list[Any]]]:
         """The header and the rows of one table; by default, the main one."""
         tables = self.table_columns()
-        name = next(iter(tables)) if name is None else name
-        if name not in tables:
-            raise ValueError(f"{self.kind} has no table {name!r}. Choose from {list(tables)}.")
+        name = choose_table(name, tables)
         rows = [dict(_flat(row.model_dump())) for row in getattr(self, name)]
         return list(rows[0]) if rows else tables[name], [list(row.values()) for row in rows]
 

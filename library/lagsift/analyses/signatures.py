@@ -24,6 +24,11 @@ _DATA = (
     "A list, an array, a dict of columns, a pandas or polars object, the path of a file, or a "
     "series that has been read or stored."
 )
+_HOW_TO_RUN = {
+    "timeout": "How many seconds to wait for the job.",
+    "progress": "Whether to show a bar on standard error.",
+    "threads": "How many threads to use. By default, one for each core. The result is the same.",
+}
 
 
 def split_fields(kind: str, fields: dict[str, Any]) -> tuple[BaseSpec, dict[str, Any]]:
@@ -38,8 +43,10 @@ def as_analysis(kind: str, function: F) -> F:
     spec = SPECS[kind]
     _sign(function, spec, RESULTS[kind], Parameter("reading", Parameter.VAR_KEYWORD))
     function.__name__ = function.__qualname__ = kind
+    own = (name for name in _HOW_TO_RUN if name in signature(function).parameters)
+    entries = "".join(_entry(name, _HOW_TO_RUN[name]) for name in own)
     reading = _entry("**reading", "Options such as `time` or `resample`: see `lagsift.read`.")
-    function.__doc__ = _docstring(spec.__doc__, spec) + reading
+    function.__doc__ = _docstring(spec.__doc__, spec) + entries + reading
     return function
 
 

@@ -9,6 +9,7 @@ from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderResult
 from lagsift.analyses.entropy.schema import Entropy, EntropyResult
 from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelectionResult
 from lagsift.analyses.forecast.schema import Forecast, ForecastResult
+from lagsift.analyses.batch.schema import Batch, BatchResult
 
 class _Reading(TypedDict, total=False):
     time: Sequence[str | float] | str | float | None
@@ -94,6 +95,12 @@ class Methods:
             'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
+    def batch(self: Any, /, data: Any, *,
+            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+            over: Optional[Literal['groups', 'columns']] = None, timeout: float = 3600.0,
+            progress: bool = False, group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> BatchResult:
+        """Any other analysis, on each group or each column in turn."""
 
 class AsyncMethods:
     async def lag_selection(self: Any, /, data: Any, *, target: str | None = None, lead: int = 1,
@@ -160,3 +167,9 @@ class AsyncMethods:
             'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
+    async def batch(self: Any, /, data: Any, *,
+            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+            over: Optional[Literal['groups', 'columns']] = None, timeout: float = 3600.0,
+            progress: bool = False, group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> BatchResult:
+        """Any other analysis, on each group or each column in turn."""

@@ -20,13 +20,15 @@ class View(NamedTuple):
     """For each table of the result that is shown: what it holds, and its headings by field."""
     formats: Mapping[str, Callable[[Any], str]] = {}
     """For the fields that are not written in the usual way."""
+    more_tables: Callable[[Any], list[Table]] = lambda _: []
+    """Any that are not simply a table of the result."""
 
     def tables_of(self, result: BaseModel) -> list[Table]:
         return [
             table_of(caption, rows, headings, self.formats)
             for name, (caption, headings) in self.tables.items()
             if (rows := getattr(result, name))
-        ]
+        ] + self.more_tables(result)
 
 
 class Section(NamedTuple):

@@ -1,0 +1,1 @@
+"""Any other analysis, on each group or each column in turn."""
