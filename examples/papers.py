@@ -1,8 +1,8 @@
-"""Redraws the figures of both papers through the SDK, and prints what each shows.
+"""Redraws the figures of both papers, and prints what each shows.
 
     python examples/papers.py FOLDER [--laser FILE]
 
-It needs the `plot` extra and a running server. The papers are Holstein & Kantz, *Optimal Markov
+It needs the extras `local` and `plot`. The papers are Holstein & Kantz, *Optimal Markov
 Approximations and Generalized Embeddings* (HK), and Simon & Verleysen, *Lag Selection for
 Regression Models Using High-Dimensional Mutual Information* (SV). Neither uses a Theiler window.
 """
@@ -15,7 +15,8 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from lagsift import Client, systems
+import lagsift
+from lagsift import systems
 from lagsift.analyses.schema import BaseResult
 
 Figures = Iterator[tuple[str, Figure]]
@@ -33,37 +34,37 @@ def grid(rows: int, columns: int, height: float = 3.2) -> tuple[Figure, np.ndarr
     return pyplot.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
 
 
-def maps(client: Client, number: int, series: dict[str, np.ndarray], columns: int) -> Figure:
+def maps(number: int, series: dict[str, np.ndarray], columns: int) -> Figure:
     figure, axes = grid(-(-len(series) // columns), columns)
     for place, (title, values) in zip(axes.flat, series.items(), strict=False):
-        told(f"HK {number}, {title}", client.optimal_embedding(values, theiler=0)).plot(place)
+        told(f"HK {number}, {title}", lagsift.optimal_embedding(values, theiler=0)).plot(place)
         place.set_title(title)
     for spare in axes.flat[len(series) :]:
         spare.remove()
     return figure
 
 
-def holstein_kantz(client: Client) -> Figures:
+def holstein_kantz() -> Figures:
     values = systems.autoregressive(50_000, {0: 0.2, -1: 0.3, -2: 0.4})
-    yield "hk1", told("HK 1", client.markov_order(values, theiler=0)).plot()
+    yield "hk1", told("HK 1", lagsift.markov_order(values, theiler=0)).plot()
 
     values = systems.autoregressive(40_000, {0: 0.4, -2: 0.4})
-    yield "hk2", told("HK 2", client.optimal_embedding(values, theiler=0)).plot()
+    yield "hk2", told("HK 2", lagsift.optimal_embedding(values, theiler=0)).plot()
 
     sparse = {0: 0.3, -4: 0.3, -6: 0.3}
     series = {f"N = {n:,}": systems.autoregressive(n, sparse) for n in (50_000, 20_000, 8000, 3000)}
-    yield "hk3", maps(client, 3, series, columns=2)
+    yield "hk3", maps(3, series, columns=2)
 
     series = {f"K = {delay}": systems.mackey_glass(12_000, delay) for delay in (4, 5, 6, 8, 9)}
-    yield "hk4", told("HK 4", client.markov_order(series["K = 6"], theiler=0)).plot()
-    yield "hk5", maps(client, 5, series, columns=3)
+    yield "hk4", told("HK 4", lagsift.markov_order(series["K = 6"], theiler=0)).plot()
+    yield "hk5", maps(5, series, columns=3)
 
-    errors = client.prediction_error(systems.generalized_henon(10_000), balance=4, theiler=0)
+    errors = lagsift.prediction_error(systems.generalized_henon(10_000), balance=4, theiler=0)
     yield "hk6", told("HK 6", errors).plot()
 
 
-def unfolded(client: Client, values: np.ndarray) -> Figure:
-    result = told("SV 1", client.delay_selection(values, dimensions=[2], theiler=0))
+def unfolded(values: np.ndarray) -> Figure:
+    result = told("SV 1", lagsift.delay_selection(values, dimensions=[2], theiler=0))
     figure, ((curve, plane),) = grid(1, 2)
     curve.plot(result.settings.delays, [row.input_information for row in result.rows], ".-")
     curve.set(xlabel="Delay, in steps", ylabel="Mutual information, nats")
@@ -73,10 +74,10 @@ def unfolded(client: Client, values: np.ndarray) -> Figure:
     return figure
 
 
-def criteria(client: Client, title: str, values: np.ndarray) -> Figure:
+def criteria(title: str, values: np.ndarray) -> Figure:
     delays = list(range(1, 31))
     result = told(
-        title, client.delay_selection(values, dimensions=DIMENSIONS, delays=delays, theiler=0)
+        title, lagsift.delay_selection(values, dimensions=DIMENSIONS, delays=delays, theiler=0)
     )
     figure, axes = grid(2, len(DIMENSIONS), height=2.6)
     for dimension, (above, below) in zip(DIMENSIONS, axes.T, strict=True):
@@ -90,11 +91,11 @@ def criteria(client: Client, title: str, values: np.ndarray) -> Figure:
     return figure
 
 
-def simon_verleysen(client: Client, laser: Path | None) -> Figures:
+def simon_verleysen(laser: Path | None) -> Figures:
     series = {3: ("Lorenz", systems.lorenz(2000)), 5: ("Henon", systems.henon(2000))}
     if laser:
         series[4] = "Santa Fe A", np.loadtxt(laser)[:1000]
-    yield "sv1", unfolded(client, series[3][1])
+    yield "sv1", unfolded(series[3][1])
 
     figure, axes = grid(1, len(series), height=2.6)
     for place, (title, values) in zip(axes.flat, series.values(), strict=True):
@@ -103,7 +104,7 @@ def simon_verleysen(client: Client, laser: Path | None) -> Figures:
     yield "sv2", figure
 
     for number, (title, values) in sorted(series.items()):
-        yield f"sv{number}", criteria(client, f"SV {number}, {title}", values)
+        yield f"sv{number}", criteria(f"SV {number}, {title}", values)
 
 
 def main() -> None:
@@ -112,11 +113,10 @@ def main() -> None:
     parser.add_argument("--laser", type=Path, help="Santa Fe series A, for SV's Fig. 4")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    with Client() as client:
-        for figures in holstein_kantz(client), simon_verleysen(client, arguments.laser):
-            for name, figure in figures:
-                figure.savefig(arguments.folder / f"{name}.png", dpi=80)
-                pyplot.close(figure)
+    for figures in holstein_kantz(), simon_verleysen(arguments.laser):
+        for name, figure in figures:
+            figure.savefig(arguments.folder / f"{name}.png", dpi=80)
+            pyplot.close(figure)
 
 
 if __name__ == "__main__":

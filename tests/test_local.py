@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -84,6 +85,22 @@ def test_a_refusal_is_the_one_that_the_service_gives(monkeypatch):
         lagsift.lag_selection(X, histroy=3)
 
 
+@pytest.mark.parametrize("threads", [0, -1, 1.5, "2"])
+def test_threads_must_be_a_count(threads):
+    with pytest.raises(ValueError, match="`threads`"):
+        lagsift.markov_order(X, threads=threads)
+
+
+def test_what_multiprocessing_sends_survives_pickling():
+    def sent(value):
+        return pickle.loads(pickle.dumps(value))
+
+    assert all(sent(getattr(lagsift, kind)) is getattr(lagsift, kind) for kind in SPECS)
+    series, spec = lagsift.read(pd.Series(X, DAYS)), lagsift.MarkovOrder(history=2)
+    assert sent(lagsift.run(sent(series), sent(spec))) == lagsift.run(series, spec)
+    assert sent(lagsift.Refused("too_short", "Why.")).code == "too_short"
+
+
 def test_embed_gives_vectors_and_targets_with_times():
     frame = pd.DataFrame({"x": X, "u": -X}, index=DAYS)
     frame.iloc[10, 0] = np.nan
@@ -148,7 +165,8 @@ def state():
 before = state()
 lagsift.markov_order(numpy.random.default_rng(0).normal(size=300))
 assert state() == before
-assert not {"redis", "celery", "fastapi"} & sys.modules.keys()
+assert not {"redis", "celery", "fastapi", "httpx2"} & sys.modules.keys()
+assert "Client" in dir(lagsift) and lagsift.Job and not hasattr(lagsift, "Clint")
 """)
 
 

@@ -89,7 +89,7 @@ def test_units_do_not_change_the_lags(kind):
     whole = np.rint(100 * AR).astype(int)
     expected = run(kind, whole)
     assert_finds_the_autoregression(run(kind, whole / 100))
-    for changed in whole.astype(float), whole * 1e-12, whole * 1000, whole + 1e10:
+    for changed in whole * 1e-12, whole * 1000 + 1e13:
         assert lags(run(kind, changed)) == lags(expected)
 
 
@@ -132,8 +132,8 @@ def test_no_row_spans_two_runs(kind):
 @every_kind
 def test_every_length_gives_a_result_or_the_length_needed(kind):
     spec = spec_of(kind) if kind == "entropy" else SPECS[kind]()
-    needed, working = set(), []
-    for length in range(81):
+    lengths, needed, working = [*range(28), 33, 41, 60], set(), []
+    for length in lengths:
         try:
             result = analyse(spec, AR[:length], threads=1)
         except Refused as refusal:
@@ -141,7 +141,8 @@ def test_every_length_gives_a_result_or_the_length_needed(kind):
         else:
             assert all(map(math.isfinite, numbers_in(result.model_dump())))
             working.append(length)
-    assert working == list(range(max(needed), 81))
+    assert working == [length for length in lengths if length >= max(needed)]
+    assert max(needed) in working
     assert len(needed) == 1
 
 

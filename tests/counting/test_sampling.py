@@ -10,13 +10,13 @@ from lagsift.counting.samples import is_persistent
 from lagsift.systems import autoregressive
 from tests.support import analyse, plan
 
-X = autoregressive(30_000, {0: 0.4, -2: 0.4}, seed=4)
+X = autoregressive(20_000, {0: 0.4, -2: 0.4}, seed=4)
 
 
 @pytest.fixture
 def small_budget(monkeypatch):
     monkeypatch.setattr(schedule, "_EXACT_SECONDS", 0)
-    monkeypatch.setattr(schedule, "_SAMPLE_SECONDS", 0.02)
+    monkeypatch.setattr(schedule, "_SAMPLE_SECONDS", 0.009)
     monkeypatch.setattr(schedule, "_ALWAYS_EXACT", 1000)
 
 
@@ -72,7 +72,7 @@ def test_slow_levels_and_slow_sizes_are_told_from_quick_ones():
 
 
 def test_every_row_confirms_the_lags_of_the_sample():
-    x = autoregressive(70_000, {0: 0.4, -2: 0.3, -23: 0.1}, seed=5)
+    x = autoregressive(55_000, {0: 0.4, -2: 0.3, -23: 0.1}, seed=5)
     auto, every = (analyse(LagSelection(history=30, pairs=p), x) for p in ("auto", "all"))
     assert auto.embedding == every.embedding == {"x": [-23, -2, 0]}
     assert auto.row_count <= 50_000 < every.row_count

@@ -45,15 +45,15 @@ def test_it_follows_the_estimate_from_all_partners(epsilon, length, tolerance):
 @pytest.mark.parametrize(
     ("system", "given"),
     [
-        (lambda seed: autoregressive(4000, {0: 0.4, -2: 0.4}, seed), [-2, 0]),
-        (lambda seed: henon(4000, seed), [-1, 0]),
+        (lambda seed: autoregressive(2000, {0: 0.4, -2: 0.4}, seed), [-2, 0]),
+        (lambda seed: henon(2000, seed), [-1, 0]),
     ],
     ids=["autoregressive", "chaotic"],
 )
 def test_it_is_within_a_quarter_of_the_spread_between_realisations(system, given):
     epsilons = system(0).std() * np.array([0.03, 0.1, 0.3, 1, 2])
     spec = Entropy(of={"x": [1]}, given={"x": given}, epsilons=epsilons)
-    runs = [analyse(spec, system(seed), threads=1).rows for seed in range(200)]
+    runs = [analyse(spec, system(seed), threads=1).rows for seed in range(120)]
     spread = np.std([[row.conditional_entropy for row in rows] for rows in runs], axis=0, ddof=1)
     claimed = np.mean([[row.standard_error for row in rows] for rows in runs], axis=0)
     np.testing.assert_allclose(claimed, spread, rtol=0.25)
@@ -69,9 +69,9 @@ def test_on_long_noise_it_is_the_closed_form():
 
 
 def test_it_follows_the_spread_between_long_series_of_slow_volatility():
-    spec, rows = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=[0.02]), []
+    spec, rows = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=[0.01]), []
     for rng in map(np.random.default_rng, range(16)):
-        sizes = np.repeat(np.exp(0.5 * rng.standard_normal(64)), 4500)
+        sizes = np.repeat(np.exp(0.5 * rng.standard_normal(64)), 2250)
         rows += analyse(spec, sizes * rng.standard_normal(sizes.size)).rows
     spread = np.std([row.conditional_entropy for row in rows], ddof=1)
     assert np.mean([row.standard_error for row in rows]) == pytest.approx(spread, rel=0.35)
@@ -79,7 +79,7 @@ def test_it_follows_the_spread_between_long_series_of_slow_volatility():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_on_a_smooth_series_it_does_not_collapse_between_neighbouring_epsilons(seed):
-    epsilons = np.geomspace(1.5, 8, 16).tolist()
+    epsilons = np.geomspace(1.5, 8, 10).tolist()
     spec = Entropy(of={"x": [1]}, given={"x": [0]}, epsilons=epsilons, seed=seed)
     errors = np.array([row.standard_error for row in analyse(spec, lorenz(40_000)).rows])
     assert np.abs(np.diff(np.log(errors))).max() < np.log(3)

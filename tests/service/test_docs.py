@@ -49,7 +49,7 @@ def test_python_examples_run_and_print_what_their_comments_show(page, capsys):
         exec(example, names)
         printed = capsys.readouterr().out
         assert all(shown in printed for shown in re.findall(r"print\(.*\)  # (.*)", example))
-    assert names.keys() & {"Client", "AsyncClient"}
+    assert names.keys() & {"lagsift", "Client", "AsyncClient"}
 
 
 @pytest.mark.usefixtures("_as_a_user")

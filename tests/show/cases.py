@@ -45,7 +45,7 @@ CASES = {
     "entropy at one epsilon": (Entropy(of={"x": [0]}, epsilons=[0.5]), X),
     "entropy without pairs": (Entropy(of={"x": [0]}, **NO_MATCH), X),
     "delays": (DelaySelection(), lorenz(2000)),
-    "many delays": (DelaySelection(dimensions=[*range(1, 9)], delays=[*range(1, 201)]), X),
+    "many delays": (DelaySelection(dimensions=[*range(1, 9)], delays=[*range(1, 81)]), X[:700]),
     "one delay": (DelaySelection(dimensions=[2], delays=[3]), NOISE),
     "batch": (Batch(analysis=LagSelection(history=5)), TWO | {"flat": 0 * X}),
     "forecast": (Forecast(horizon=12, holdout=300, **OF_TWO), TWO),

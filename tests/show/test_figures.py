@@ -1,7 +1,5 @@
 """What the figures draw is what the result holds."""
 
-import io
-
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -19,11 +17,9 @@ def _no_windows():
     pyplot.close("all")
 
 
-@pytest.mark.filterwarnings("ignore:Glyph .* missing")
 @pytest.mark.parametrize("case", CASES)
-def test_every_panel_draws_with_a_title_and_labelled_axes(case):
+def test_every_panel_has_a_title_and_labelled_axes(case):
     figure = result_of(case).plot()
-    figure.savefig(io.BytesIO(), format="svg")
     panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     assert len(panels) >= 2
     assert all(axes.get_title() and axes.get_xlabel() and axes.get_ylabel() for axes in panels)

@@ -5,7 +5,7 @@ from datetime import datetime
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictFloat, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, model_validator
 
 from lagsift.base.schema import Note, Request, Response
 
@@ -55,6 +55,8 @@ class InlineSeries(Request):
 
 class ReadOptions(Request):
     """How to read a file. Whatever is left out is worked out from the file."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a query model built late.
 
     time: Names | None = None
     """The time column, or several such as `Date,Time` or `year,month`; `none` if there is none."""

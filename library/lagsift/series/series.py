@@ -4,7 +4,7 @@ import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -153,6 +153,10 @@ class Series:
             roles=list(self.roles),
             notes=list(self.notes),
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as it is stored, so that its values come back read-only."""
+        return self.from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<Series {self.describe().summary!r}>"

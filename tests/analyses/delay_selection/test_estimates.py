@@ -173,7 +173,7 @@ def test_levels_that_differ_by_rounding_error_are_one_level():
     ],
 )
 def test_units_do_not_matter(make, change):
-    original, changed = analyse(make()), analyse(change(make()))
+    original, changed = (analyse(x, delays=[1, 2, 5, 9, 17]) for x in (make(), change(make())))
     np.testing.assert_allclose(estimates(changed), estimates(original), atol=5e-4)
     assert changed.best == original.best
 

@@ -79,7 +79,9 @@ def test_a_library_of_several_tiles_equals_brute_force():
 
 
 def test_only_embeddings_that_cover_half_the_rows_are_ranked():
-    result = analyse(PredictionError(), autoregressive(1500, {0: 0.4, -2: 0.4}))
+    x = autoregressive(1500, {0: 0.4, -2: 0.4})
+    result, search = analyse(PredictionError(), x), analyse(OptimalEmbedding(), x)
+    assert [row.embedding for row in result.rows] == [row.embedding for row in search.rows]
     for row in result.rows:
         scores = [score for score in result.errors if score.epsilon == row.epsilon]
         ranked = {str(score.embedding): score for score in scores if score.coverage >= 0.5}
@@ -93,8 +95,6 @@ def test_only_embeddings_that_cover_half_the_rows_are_ranked():
 def test_figure_6_j_star_beats_every_standard_embedding():
     x = generalized_henon(10_000)
     rows = analyse(PredictionError(balance=4, theiler=0), x).rows
-    search = analyse(OptimalEmbedding(balance=4, theiler=0), x).rows
-    assert [row.embedding for row in rows] == [row.embedding for row in search]
     middle = [row for row in rows if 0.03 <= row.epsilon / x.std() <= 1]
     assert len(middle) == 24
     assert all(row.rank == 1 and row.rmse < row.standard_rmse for row in middle)
