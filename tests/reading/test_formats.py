@@ -115,7 +115,7 @@ def test_parquet():
     times = pd.date_range("2020-03-28", periods=2, tz="Europe/Berlin", name="when")
     frame = pd.DataFrame(
         {
-            "n": pd.array([1, None], "Int64"),
+            "n": pd.array([None, 1], "Int64"),
             "price": [Decimal("1.50"), None],
             "on": [True, None],
             "label": pd.Categorical(["a", "b"]),
@@ -124,7 +124,7 @@ def test_parquet():
         times,
     )
     series = read(frame.to_parquet())
-    assert columns(series) == {"n": [1, None], "price": [1.5, None], "on": [1, None]}
+    assert columns(series) == {"n": [None, 1], "price": [1.5, None], "on": [1, None]}
     assert axis(series) == ("2020-03-28", 1, "day")
     assert axis(read(parquet(pa.table({"d": [date(2020, 1, 1)], "v": [1]}))))[0] == "2020-01-01"
     refusal("unreadable", frame.to_parquet()[:-9])
@@ -186,7 +186,7 @@ def test_workbooks_that_expand_past_the_limits():
 
 
 def test_a_series_survives_storage():
-    series = read("t,run,é\n2020-01-31,a,1\n2020-02-29,a,\n2020-03-31,b,3\n2020-04-30,b,4\n")
+    series = read("t,run,é\n2020-01-31,a,1\n2020-02-29,a,\n2020-03-31,a,3\n2020-04-30,b,4\n")
     stored = series.to_bytes()
     restored = Series.from_bytes(stored)
     assert info(restored) == info(series)

@@ -1,17 +1,21 @@
-"""Moments from their parts: year, month, day and the rest."""
+"""Moments from their parts, such as year, month and day, and how a column of times runs."""
 
 import re
 from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lagsift.base.arrays import Bools, Floats
-from lagsift.reading.order import present
 
 Moments = NDArray[np.datetime64]
 """In microseconds, with NaT where there is none."""
+Stamps: TypeAlias = NDArray[Any]
+"""Floats or moments, with NaN or NaT where there is none."""
 
+FEW_DUPLICATES = 0.1
+"""The share of rows that may repeat a time, as a change of clocks makes some do."""
 NO_MOMENT = np.datetime64("NaT", "us")
 RANGES = {
     "year": (1, 9999),
@@ -25,6 +29,46 @@ RANGES = {
 }
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _PACKED = re.compile(r"(1[6-9]|2[0-2])\d\d(\.\d\d?|(\d\d){1,5})|1?\d\.[12]\d{0,3}")
+
+
+def present(stamps: Stamps) -> Stamps:
+    gaps = np.isnan(stamps)
+    return stamps[~gaps] if gaps.any() else stamps
+
+
+def share(marks: Bools) -> float:
+    return int(np.count_nonzero(marks)) / max(marks.size, 1)
+
+
+def duplicates(stamps: Stamps) -> float:
+    """The share that repeat an earlier one."""
+    if (stamps[1:] > stamps[:-1]).all():
+        return 0.0
+    ordered = np.sort(present(stamps).view(np.int64), kind="stable")
+    return share(ordered[1:] == ordered[:-1])
+
+
+def is_ordered(stamps: Stamps) -> bool:
+    """Nearly every move is in one direction, as with a time that restarts now and then."""
+    known = present(stamps)
+    rises, falls = share(known[1:] > known[:-1]), share(known[1:] < known[:-1])
+    return max(rises, falls) > 5 * min(rises, falls)
+
+
+def is_ramp(numbers: Floats, shortest: int = 5) -> bool:
+    """Nearly every move is the same."""
+    moves = np.diff(present(numbers))
+    usual = np.median(moves) if moves.size >= shortest - 1 else 0
+    return bool(usual) and share(np.abs(moves - usual) <= 0.3 * abs(usual)) >= 0.8
+
+
+def is_years(numbers: Floats) -> bool:
+    """Whole years, which seldom move by more than one."""
+    if not (numbers[:100] >= 1000).any():
+        return False
+    years = present(numbers)
+    whole = ((years >= 1000) & (years <= 2200) & (years % 1 == 0)).all()
+    return bool(whole) and share(np.abs(np.diff(years)) <= 1) >= 0.9
 
 
 def fits(numbers: Floats, part: str) -> Bools:
@@ -44,7 +88,10 @@ def from_parts(parts: Mapping[str, Floats]) -> Moments:
     first = months.astype(np.int64).astype("M8[M]")
     days = first.astype("M8[D]")
     if "week" in parts:
-        days = np.busday_offset(days + 3, 0, roll="backward", weekmask="Mon")
+        # A 53rd week that ISO 8601 lacks shows epidemiological weeks, which start on Sunday.
+        monday = np.busday_offset(days + 3, 0, roll="backward", weekmask="Mon")
+        iso = ((monday + 7 * counts["week"].astype(np.int64) + 3).astype("M8[Y]") <= first).all()
+        days = monday if iso else np.busday_offset(days + 3, 0, roll="backward", weekmask="Sun")
     elif "day" in parts:
         period = "M8[M]" if "month" in parts else "M8[Y]"
         valid &= (days + counts["day"].astype(np.int64)).astype(period) == first.astype(period)
@@ -66,18 +113,19 @@ def full_years(years: Floats) -> Floats:
     return np.where(years < 100, years + century - 100 * (years > latest), years)
 
 
-def unpacked(numbers: Floats) -> Moments | None:
+def unpacked(numbers: Floats, weekly: bool = False) -> Moments | None:
     """The dates that numbers spell, as 20240301, 202403, 2024.03 or 03.2024 do."""
     head = present(numbers[:20])
     if not head.size or not all(_PACKED.fullmatch(f"{number:.15g}") for number in head):
         return None
-    first = head[0]
-    if first < 13:
+    if head[0] < 13:
         numbers = np.round(numbers % 1 * 1e6, 4) + numbers // 1
-    elif first < 10_000:
+    elif head[0] < 10_000:
         numbers = np.round(numbers * 100, 4)
-    digits = len(f"{np.nanmax(numbers):.0f}")
-    names = ["month", "day", "hour", "minute", "second"][: max(digits - 4, 0) // 2]
+    count = max(len(f"{np.nanmax(numbers):.0f}") - 4, 0) // 2
+    names = ["month", "day", "hour", "minute", "second"][:count]
+    if count == 1 and head[0] > 10_000 and (weekly or 52 <= np.nanmax(numbers % 100) <= 53):
+        names = ["week"]
     parts, year = {}, numbers
     for name in reversed(names):
         year, parts[name] = np.divmod(year, 100)
@@ -85,7 +133,7 @@ def unpacked(numbers: Floats) -> Moments | None:
         return None
     moments = from_parts({"year": year, **parts})
     # Numbers that stay inside one year, such as 2000.01 and 2000.02, may well be only numbers.
-    telling = first > 1e7 or np.nanmin(year) < np.nanmax(year)
+    telling = weekly or head[0] > 1e7 or np.nanmin(year) < np.nanmax(year)
     return moments if telling and np.array_equal(np.isnat(moments), np.isnan(numbers)) else None
 
 

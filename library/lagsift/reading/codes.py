@@ -1,11 +1,13 @@
 """Numbers, such as -9999, that stand for a missing value."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
-from lagsift.base.arrays import Floats, Ints
+from lagsift.base.arrays import Floats
 from lagsift.errors import Refused
+from lagsift.reading.calendar import share
 from lagsift.reading.table import Reading, listed
 
 
@@ -21,6 +23,7 @@ _CODES = _in_both_precisions(
 )
 _WEAK = {code for code in _CODES if -99 < code < 100 or code == -200}
 """These are also ordinary values, so it takes more to show that one is a code."""
+_PRICE = re.compile(r"(?i)pri[cx]|preis|precio|cost|amount|revenue|sales|[$€£]")
 
 
 def blank_codes(names: list[str], values: Floats, reading: Reading) -> None:
@@ -65,37 +68,38 @@ def _outlying(name: str, column: Floats, reading: Reading) -> dict[float, bool]:
     strong = np.isin(levels, list(_CODES - _WEAK))
     found = {}
     for place in np.flatnonzero(np.isin(levels, list(_CODES))):
-        code, others = float(levels[place]), ~strong & (levels != levels[place])
-        rest = levels[others]
+        code, count, others = (
+            float(levels[place]),
+            counts[place],
+            ~strong & (levels != levels[place]),
+        )
+        rest, rest_counts = levels[others], counts[others]
         if not rest.size:
             found[code] = code < 0 and code not in _WEAK and levels[-1] < 0
         elif not rest[0] < code < rest[-1]:
-            distance = max(rest[0] - code, code - rest[-1])
-            far = distance > np.ptp(rest) and rest.size >= (5 if code in _WEAK else 1 + (code > 0))
-            if far and counts[place] == 1 and _is_in_tail(code, rest, counts[others]):
-                far = False
+            distance = max(rest[0] - code, code - rest[-1]) / np.ptp(rest)
+            far = distance > 1 and rest.size >= (5 if code in _WEAK else 1 + (code > 0))
+            if far and _may_be_value(name, code, count, distance, np.repeat(rest, rest_counts)):
+                remedy = f"If it stands for a missing value, upload with `missing={code:.7g}`."
                 reading.note(
-                    "extreme_value",
-                    f"One {code:.7g} in {name!r} is within reach of the column's heavy tail. If it "
-                    f"stands for a missing value, upload with `missing={code:.7g}`.",
+                    "extreme_value", f"{code:.7g} in {name!r} is kept as a value. {remedy}"
                 )
-            found[code] = far or _is_lone_negative(code, counts[place], rest, counts[others])
+            else:
+                found[code] = far
+            if code < 0 <= rest[0] and rest.size >= 10 and (code not in _WEAK or count >= 3):
+                # Among amounts that are never negative, a code need only stand apart.
+                detached = rest[0] - code > 5 * np.median(np.diff(rest[:10]))
+                found[code] = far or bool(detached or count > rest_counts[:5].sum())
     return found
 
 
-def _is_in_tail(code: float, rest: Floats, counts: Ints) -> bool:
-    """Could a tail as heavy as this column's reach so far? Hill's estimator gives its weight."""
-    values = np.repeat(rest, counts)
-    middle = np.median(values)
-    tail = np.sort((values - middle) / (code - middle))[-min(values.size // 10, 30) - 1 :]
-    if values.size < 100 or tail[0] <= 0:
-        return False
-    return bool(-np.log(tail[-1]) < 5 * np.log(tail[1:] / tail[0]).mean())
-
-
-def _is_lone_negative(code: float, count: int, rest: Floats, counts: Ints) -> bool:
-    """Among amounts that are never negative, a code stands out without lying far away."""
-    if code > 0 or rest[0] < 0 or rest.size < 10 or (code in _WEAK and count < 3):
-        return False
-    detached = rest[0] - code > 5 * np.median(np.diff(rest[:10]))
-    return bool(detached or count > counts[:5].sum())
+def _may_be_value(name: str, code: float, count: int, distance: float, rest: Floats) -> bool:
+    """Could the column's own kind of values reach it? `distance` is in units of their range."""
+    levels = np.unique(rest)
+    if 0 < code < 10_000 and rest[0] >= 0:
+        nines = share(np.strings.endswith(np.strings.rstrip(levels[:999].astype("U"), "0."), "9"))
+        if nines > 0.4 or _PRICE.search(name) or (levels.size < 10 and distance < 10):
+            return True
+    low, high = np.quantile(rest, [0.25, 0.75])
+    heavy = rest.size >= 100 and np.ptp(rest) > 10 * (high - low)
+    return bool(count == 1 and heavy and distance < 10)

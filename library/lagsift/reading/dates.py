@@ -7,20 +7,21 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from lagsift.base.arrays import Floats
+from lagsift.base.arrays import Bools, Floats
 from lagsift.errors import Refused
+from lagsift.reading.arrow import strings, to_numpy
 from lagsift.reading.calendar import NO_MOMENT, Moments, after, from_parts, full_years
 from lagsift.reading.table import Column, Reading, Text, parsing
 from lagsift.reading.words import MONTHS, plain
 
+_SECOND = np.timedelta64(1, "s")
 _CLOCK = (
     r"(?i)^(?P<hour>\d{1,4})(?:[:.h](?P<minute>\d{2,3}))?(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s*(?P<utc>Z$|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$)?"
 )
-_IS_CLOCK = re.compile(r"(?i)\d{1,4}[:h]\d\d[\d:.,]*\s?([ap]\.?m\.?|uhr)?[-+\d: z]*|\d\d? ?[ap]m")
+_IS_CLOCK = re.compile(r"(?i)\d{1,4}[:h]\d\d[\d:.,]*+\s?([ap]\.?m\.?|uhr)?[-+\d: z]*|\d\d? ?[ap]m")
 _DATE_THEN_CLOCK = (
     r"^(?P<date>.*?\d[.日]?)(?:(?:[T_]|,?\s+(?:at |- )?)"
     r"(?P<clock>(?:\d\d?[:.h]\d\d(?:[^.]|$|\.\d\d$|\.\d\d\D)|\d\d? ?[aApP][mM]).*))?$"
@@ -47,9 +48,7 @@ _PARTS = {
 
 
 def is_clock(cell: str) -> bool:
-    """A time of day, such as 18:30, or such as 18.30.00 where that cannot be a date."""
-    dotted = re.fullmatch(r"([01]?\d|2[0-4])\.(00|1[3-9]|[2-5]\d)\.[0-5]\d", cell)
-    return bool(dotted or _IS_CLOCK.fullmatch(cell))
+    return bool(_IS_CLOCK.fullmatch(cell))
 
 
 def is_date(cell: str) -> bool:
@@ -60,28 +59,25 @@ def is_date(cell: str) -> bool:
 def read_dates(column: Column, reading: Reading) -> tuple[Moments, Floats | None]:
     """Each moment as its clock showed it, and that clock's seconds ahead of UTC, if given."""
     cells = column.cells
-    if column.kind == "number":  # Only `date_format` makes a date of these. Restore leading zeros.
-        cells = pc.cast(pa.array(cells, from_pandas=True), pa.string())
-        cells = pc.utf8_lpad(cells, pc.max(pc.utf8_length(cells)).as_py() or 0, "0")
-    if isinstance(cells, np.ndarray):
-        return cells, None
+    if column.zone:
+        with parsing("time zone", "Convert the times to UTC."):
+            local = np.asarray(pc.local_timestamp(pa.array(cells, pa.timestamp("us", column.zone))))
+        return local, (local - cells) / _SECOND
     if spelling := reading.options.date_format:
-        import pandas as pd
-
         with parsing("`date_format`", "Use the codes of strptime, such as %d/%m/%Y."):
-            moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
-            return moments.to_numpy("M8[us]"), None
+            return _strptime(column, spelling)
     utc = pc.all(pc.ends_with(cells[:1], "Z")).as_py() and pc.all(pc.ends_with(cells, "Z")).as_py()
     iso = pa.timestamp("us", "UTC" if utc else None)
     with suppress(pa.ArrowInvalid):
         cells[:1].cast(iso)  # A cast that fails is slow, so try one cell first.
-        return np.asarray(cells.cast(iso)), np.zeros(1) if utc else None
+        moments = to_numpy(cells.cast(iso).view(pa.int64())).view("M8[us]")
+        return moments, np.zeros(1) if utc else None
     # Dates repeat, and so do times of day: each distinct one is read once.
     dates, clocks = _split(cells)
     distinct = dates.dictionary_encode()
     days = _days(distinct.dictionary.to_pylist(), column.name, reading)
     seconds, ahead = read_clocks(clocks)
-    return after(days[np.asarray(distinct.indices)], np.nan_to_num(seconds)), ahead
+    return after(days[to_numpy(distinct.indices)], np.nan_to_num(seconds)), ahead
 
 
 def read_clocks(cells: Text) -> tuple[Floats, Floats | None]:
@@ -92,20 +88,49 @@ def read_clocks(cells: Text) -> tuple[Floats, Floats | None]:
     match = pc.extract_regex(clocks, _CLOCK)
 
     def number(name: str) -> Floats:
-        digits = pc.replace_substring(pc.struct_field(match, name), ",", ".")
-        return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.float64()))
+        digits = pc.utf8_lpad(pc.replace_substring(pc.struct_field(match, name), ",", "."), 1, "0")
+        return to_numpy(pc.coalesce(digits, strings(["nan"])[0]).cast(pa.float64()))
 
-    def text(name: str) -> NDArray[np.object_]:
-        return np.asarray(pc.utf8_lower(pc.struct_field(match, name).fill_null("")))
+    def has(name: str, pattern: str = ".") -> Bools:
+        return to_numpy(pc.match_substring_regex(match.field(name), pattern))
 
-    hours, half = number("hour"), text("half")
-    hours = np.where(half == "", hours, hours % 12 + 12 * (half == "p"))
+    hours = np.where(has("half"), number("hour") % 12 + 12 * has("half", "[pP]"), number("hour"))
     seconds = 3600 * hours + 60 * number("minute") + number("second")
-    ahead = np.where(text("sign") == "-", -60, 60) * (60 * number("hours") + number("minutes"))
+    ahead = np.where(has("sign", "-"), -60, 60) * (60 * number("hours") + number("minutes"))
     # In 00:00-01:00, 01:00-02:00 and so on, what looks like an offset is the end of the hour.
-    zoned = (text("sign") + text("utc")).any() and np.unique(ahead).size <= 4
-    rows = np.asarray(distinct.indices)
+    zoned = (has("sign") | has("utc")).any() and np.unique(ahead).size <= 4
+    rows = to_numpy(distinct.indices)
     return seconds[rows], np.nan_to_num(ahead)[rows] if zoned else None
+
+
+def _strptime(column: Column, spelling: str) -> tuple[Moments, Floats | None]:
+    import pandas as pd
+
+    cells = column.source if isinstance(column.source, pa.Array) else None
+    if cells is None:
+        cells = pa.array(column.cells, from_pandas=True).cast(pa.string())
+    if column.kind == "number":  # Restore leading zeros.
+        cells = pc.utf8_lpad(cells, pc.max(pc.utf8_length(cells)).as_py() or 0, "0")
+    texts = cells.to_pandas()
+    if re.search("%[UVW]", spelling) and not re.search("%[aAuwdj]", spelling):
+        # A week is known by its Monday. Weeks that never start from 0 are those of ISO 8601.
+        weeks = re.sub("%[UVW]", "%j", spelling).replace("%G", "%Y")
+        days = pd.to_datetime(texts, format=weeks, errors="coerce").dt
+        if "%V" in spelling or not (days.year.isna() & texts.str.contains("00")).any():
+            years = full_years(days.year.to_numpy(float) % (100 if "%y" in spelling else 10**4))
+            return from_parts({"year": years, "week": days.day_of_year.to_numpy(float)}), None
+        texts, spelling = texts + " 1", f"{spelling} %u"
+    local = utc = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True).to_numpy(
+        "M8[us]"
+    )
+    if zoned := spelling.endswith("%z"):
+        local = pd.to_datetime(texts, format=spelling[:-2], errors="coerce", exact=False).to_numpy()
+    ahead = (local - utc) / _SECOND if zoned else None
+    if "%y" in spelling:  # strptime would break the century at 1969.
+        months = local.astype("M8[M]")
+        years = np.where(np.isnat(local), np.nan, months.astype(np.int64) // 12 + 1970)
+        local = months + (12 * (full_years(years % 100) - years)).astype("m8[M]") + (local - months)
+    return local.astype("M8[us]"), ahead
 
 
 def _split(cells: Text) -> tuple[Text, Text]:
@@ -114,11 +139,11 @@ def _split(cells: Text) -> tuple[Text, Text]:
     if first and first["clock"] and first.string.isascii():
         end, start = first.end("date"), first.start("clock")
         between = pc.utf8_slice_codeunits(cells, end, start)
-        if pc.all(pc.equal(between, first.string[end:start])).as_py():
+        if pc.all(pc.equal(between, strings([first.string[end:start]])[0])).as_py():
             return pc.utf8_slice_codeunits(cells, 0, end), pc.utf8_slice_codeunits(cells, start)
     match = pc.extract_regex(cells, _DATE_THEN_CLOCK)
     dates, clocks = match.flatten()
-    return pc.coalesce(dates, cells), clocks.fill_null("")
+    return pc.coalesce(dates, cells), pc.coalesce(clocks, strings([""])[0])
 
 
 def _shape(date: str) -> tuple[str, list[int]]:
@@ -164,7 +189,7 @@ def _require_year(numbers: Floats, months: Floats, example: str) -> None:
         raise Refused(
             "ambiguous_date",
             f"Dates such as {example} seem to have no year. Give their spelling in `date_format`, "
-            "such as `%b %d`, or set `time=none` to take the rows in order.",
+            "with `%b` for the month and `%d` for the day, or set `time=none`.",
         )
 
 

@@ -1,12 +1,13 @@
 """Turns a user's data into bytes, for the reader in this process or on a server.
 
 Whatever is not already a file goes as .npy. Named columns make a structured array, in which a
-field's title, `value:NAME` or `index:NAME`, says what the field is for when that is known.
+field's title, `ROLE:ZONE:NAME`, says whether it is a `value` or an `index`, and its time zone.
 pandas and polars are recognised by their attributes, since neither need be installed.
 """
 
 import io
 import os
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -17,12 +18,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BLANKS = {"None", "nan", "NaN", "NaT", "<NA>", "--"}
+_ZONE = re.compile(r"(?:UTC)?([-+]\d\d:\d\d)|\w[-+/\w]*")
 
 
-class _Field(NamedTuple):
+class Field(NamedTuple):
     name: str
     cells: NDArray[Any]
-    role: str | None = None
+    role: str = ""
+    zone: str = ""
+    """If there is one, the cells are times in UTC."""
 
 
 def encode(data: Any) -> bytes:
@@ -31,7 +35,7 @@ def encode(data: Any) -> bytes:
         return bytes(data)
     if isinstance(data, str | os.PathLike):
         return Path(data).expanduser().read_bytes()
-    fields = _fields(data)
+    fields = fields_of(data)
     array = _numbers(data) if fields is None else _structured(fields)
     body = io.BytesIO()
     # Only version 3 of the format takes any name, and only structured arrays have names.
@@ -39,7 +43,7 @@ def encode(data: Any) -> bytes:
     return body.getvalue()
 
 
-def _fields(data: Any) -> list[_Field] | None:
+def fields_of(data: Any) -> list[Field] | None:
     """The columns of data that has names or an index; None for a bare list or array."""
     if isinstance(data, np.ndarray) and data.dtype.names:
         return _named((name, data[name]) for name in data.dtype.names)
@@ -47,17 +51,25 @@ def _fields(data: Any) -> list[_Field] | None:
         return _named((column.name, column) for column in data.get_columns())
     if hasattr(data, "to_frame"):
         name = data.name if isinstance(data.name, str) and data.name else "x"
-        return [*_index(data), _Field(name, _numbers(data), "value")]
+        return [*_index(data), Field(name, _numbers(data), "value")]
     if hasattr(data, "items"):
         return [*_index(data), *_named(data.items())]
     return None
 
 
-def _named(columns: Iterable[tuple[Any, Any]]) -> list[_Field]:
-    return [_Field(str(name), _cells(column)) for name, column in columns]
+def _named(columns: Iterable[tuple[Any, Any]]) -> list[Field]:
+    return [_field(str(name), column) for name, column in columns]
 
 
-def _index(data: Any) -> list[_Field]:
+def _field(name: str, column: Any, role: str = "") -> Field:
+    dtype = getattr(column, "dtype", None)
+    zone = getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
+    if known := _ZONE.fullmatch(str(zone or "")):
+        return Field(name, np.asarray(column, "M8[us]"), role, known[1] or known[0])
+    return Field(name, _cells(column), role)
+
+
+def _index(data: Any) -> list[Field]:
     """The levels of a pandas index, unless it only counts the rows."""
     index = getattr(data, "index", None)
     if index is None or (index.name is None and getattr(index, "step", None) == 1):
@@ -67,18 +79,17 @@ def _index(data: Any) -> list[_Field]:
     for level, name in enumerate(index.names):
         if name is None or str(name) in taken:
             name = f"level_{level}" if index.nlevels > 1 or "index" in taken else "index"
-        fields.append(_Field(str(name), _cells(index.get_level_values(level)), "index"))
+        fields.append(_field(str(name), index.get_level_values(level), "index"))
     return fields
 
 
 def _cells(column: Any) -> NDArray[Any]:
-    """Numbers, times or text, in a type that .npy holds without pickling."""
-    dtype = getattr(column, "dtype", None)
-    if getattr(dtype, "time_zone", None):
-        column = column.to_list()  # polars would convert to UTC, which moves local midnights.
-    elif str(dtype).startswith("period"):
+    """Numbers, booleans, times, or objects that are all `str`."""
+    if str(getattr(column, "dtype", None)).startswith("period"):
         column = column.array.to_timestamp()
-    cells = np.asanyarray(column)
+    cells: NDArray[Any] = np.asanyarray(column)
+    if cells.dtype.kind in "biu" and not np.ma.isMaskedArray(cells):
+        return cells
     if cells.dtype.kind in "biuf":
         return np.ma.filled(cells.astype(np.float64, copy=False), np.nan)
     if cells.dtype.kind in "mM":
@@ -87,10 +98,10 @@ def _cells(column: Any) -> NDArray[Any]:
     if all(isinstance(cell, Real | Decimal | np.bool_) or _is_blank(cell) for cell in flat):
         numbers = [np.nan if _is_blank(cell) else float(cell) for cell in flat]
         return np.reshape(numbers, cells.shape)
-    if cells.dtype.kind == "c" or any(isinstance(cell, Mapping | list | set) for cell in flat):
+    if any(issubclass(kind, Mapping | list | set | complex) for kind in set(map(type, flat))):
         raise TypeError("Cannot send complex numbers or nested cells. Send columns of numbers.")
-    texts = [cell if isinstance(cell, bytes) else _text(cell).encode() for cell in flat]
-    return np.reshape(texts, cells.shape)
+    texts = [cell if type(cell) is str else _text(cell) for cell in flat]
+    return np.array(texts, object).reshape(cells.shape)
 
 
 def _is_blank(cell: Any) -> bool:
@@ -98,6 +109,8 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
     return "" if _is_blank(cell) or cell != cell else str(cell)
 
 
@@ -111,7 +124,7 @@ def _numbers(data: Any) -> NDArray[Any]:
             f"Cannot send a {type(data).__name__}. Pass a list, an array, a dict of columns, "
             "a pandas or polars object, or the path of a file."
         )
-    if cells.dtype.kind != "f":
+    if cells.dtype.kind not in "biuf":
         raise TypeError(
             "The values must be numbers, with None for a missing one. To send times or labels "
             "beside them, pass a dict of columns or a data frame."
@@ -121,17 +134,18 @@ def _numbers(data: Any) -> NDArray[Any]:
     return cells
 
 
-def _structured(fields: list[_Field]) -> NDArray[Any]:
+def _structured(fields: list[Field]) -> NDArray[Any]:
     shapes = {field.name: field.cells.shape for field in fields}
     if len(shapes) < len(fields) or "" in shapes:
         names = [field.name for field in fields]
         raise ValueError(f"Give each column a name of its own. The names are {names}.")
     if len(set(shapes.values())) != 1 or fields[0].cells.ndim != 1:
         raise ValueError(f"Send one or more flat columns of one length. The shapes are {shapes}.")
-    layout = [
-        ((f"{role}:{name}", name) if role else name, cells.dtype) for name, cells, role in fields
-    ]
-    array = np.empty(len(fields[0].cells), dtype=layout)
-    for name, cells, _ in fields:
+    titled = {}
+    for name, cells, role, zone in fields:
+        text = np.array(list(map(str.encode, cells))) if cells.dtype == object else cells
+        titled[f"{role}:{zone}:{name}", name] = text
+    array = np.empty(len(fields[0].cells), [(key, cells.dtype) for key, cells in titled.items()])
+    for (_, name), cells in titled.items():
         array[name] = cells
     return array

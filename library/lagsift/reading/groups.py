@@ -1,17 +1,29 @@
-"""Which column tells separate runs apart, and the run of each row."""
+"""Which columns tell the rows of different things apart, and the group of each row."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
-from lagsift.base.arrays import Bools, Ints
+from lagsift.base.arrays import Ints
 from lagsift.errors import Refused
-from lagsift.reading.order import Stamps, repeats
-from lagsift.reading.table import Column, Reading, chosen, items_of, listed, named, too_large
+from lagsift.reading.calendar import FEW_DUPLICATES, Stamps, duplicates, share
+from lagsift.reading.table import (
+    MAX_NAME_LENGTH,
+    Column,
+    Reading,
+    chosen,
+    factorize,
+    listed,
+    require_within,
+    stated_columns,
+)
 from lagsift.reading.words import TIME_MEANINGS, meaning, plain
 
 _MAX_GROUPS = 1_000_000
+_IDENTIFIER = re.compile(r"(?i:(^|[ _.])id)$|[a-z](Id|ID)$")
+_CYCLIC = re.compile(r"(?i)(mon|tues?|wed|thu|fri)(\w*day)?|q\d|spring|summer|autumn|fall|winter")
 
 
 @dataclass(frozen=True)
@@ -25,50 +37,24 @@ class Groups:
 def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) -> Groups | None:
     """`columns` are those that are not the time. Groups keep the order in which they appear."""
     options = reading.options
-    keys = [column for column in columns if column.role == "group"]
-    if options.group is not None:
-        keys = chosen(columns, "group", options.group)
-    elif not keys and (keys := _likely_keys(columns, stamps)):
-        reading.note(
-            "groups",
-            f"The rows are split into groups by {named(keys)}, and no lag reaches from one group "
-            "to another. See `group` and `only_groups`.",
-        )
+    keys = stated_columns(columns, "group", options.group)
+    if not keys and not options.group and (keys := _likely_keys(columns, stamps)):
+        split = f"The rows are split into groups by {listed(keys)}, and no lag reaches across them."
+        reading.note("groups", f"{split} See `group` and `only_groups`.")
     if not keys and options.only_groups:
         raise Refused("unknown_group", "There are no groups. Name their column in `group`.")
     if not keys or not len(keys[0].cells):
         return None
-    numbers = _numbered(keys)
-    present, firsts = np.unique(numbers, return_index=True)
-    if (count := int(present[-1]) + 1) > _MAX_GROUPS:
-        remedy = "Send fewer groups, or choose another column in `group`."
-        raise too_large(f"By {named(keys)} there are", count, _MAX_GROUPS, "groups", remedy)
-    labels = [" / ".join(_label(key, row) for key in keys) for row in firsts[present >= 0]]
-    _require_labels(keys, numbers, columns)
-    _note_lookalikes(labels, reading)
-    if not options.only_groups:
-        return Groups(keys, labels, numbers)
-    wanted = items_of(options.only_groups, labels)
-    if unknown := [label for label in wanted if label not in labels]:
-        raise Refused(
-            "unknown_group",
-            f"There is no group {unknown[0]!r}. Set `only_groups` to some of {listed(labels)}.",
-        )
-    kept = np.array([*(label in wanted for label in labels), False])
-    places = np.where(kept, np.cumsum(kept) - 1, -1)
-    return Groups(keys, [label for label in labels if label in wanted], places[numbers])
-
-
-def grouped(kept: Bools, groups: Groups | None) -> tuple[Ints | slice, Ints, list[str]]:
-    """The kept rows in order of group, where each group starts among them, and its label."""
-    if not groups:
-        bounds = np.array([0, np.count_nonzero(kept)])
-        return slice(None) if kept.all() else np.flatnonzero(kept), bounds, []
-    rows = np.flatnonzero(kept & (groups.numbers >= 0))
-    rows = rows[np.argsort(groups.numbers[rows], kind="stable")]
-    numbers = groups.numbers[rows]
-    bounds = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))
-    return rows, bounds, [groups.labels[number] for number in numbers[bounds[:-1]]]
+    numbers, firsts = _numbered(keys)
+    remedy = "Send fewer groups, or choose another column in `group`."
+    require_within(f"By {listed(keys)} there are", len(firsts), _MAX_GROUPS, "groups", remedy)
+    words = [np.array(k.factorized[1], object)[k.factorized[0][firsts]].tolist() for k in keys]
+    labels = list(map(" / ".join, zip(*words, strict=True)))
+    _check_labels(Groups(keys, labels, numbers), columns, reading)
+    if options.only_groups:
+        wanted = set(chosen("only_groups", options.only_groups, labels, "group"))
+        numbers = np.where(np.array([label in wanted for label in labels])[numbers], numbers, -1)
+    return Groups(keys, labels, numbers)
 
 
 def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
@@ -76,84 +62,103 @@ def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
     free = [c for c in columns if c.role in (None, "index") and meaning(c.name) not in periods]
     if len(columns) < 2 or not free:
         return []
-    shared = stamps is not None and repeats(stamps)
+    shared = stamps is not None and duplicates(stamps) > FEW_DUPLICATES
     declared, possible = [], []
-    for column in free:
-        says_so = meaning(column.name) == "group" or column.name.lower() in ("id", "unique_id")
-        says_so |= column.role == "index"
-        if not (says_so or shared or (stamps is None and column.kind == "text")):
+    for column in sorted(free, key=lambda column: column.kind != "text"):
+        text, identifies = column.kind == "text", bool(_IDENTIFIER.search(column.name))
+        says_so = meaning(column.name) == "group" or column.role == "index"
+        if not (says_so or identifies or shared or text) or not _is_labels(column, columns):
             continue
-        numbers = _labelling(column)
-        if numbers is None or not any(c.kind == "number" for c in columns if c is not column):
-            continue
-        count = numbers.max() + 1
-        in_blocks = np.count_nonzero(np.diff(numbers)) < count
+        numbers = column.factorized[0][column.factorized[0] >= 0]
+        changes, count = np.count_nonzero(np.diff(numbers)), numbers.max() + 1
         in_turns = np.array_equal(numbers, np.arange(numbers.size) % count)
-        if says_so and (shared or in_blocks or in_turns or column.kind == "text"):
+        if (says_so and text) or (
+            (says_so or identifies) and (shared or changes < count or in_turns)
+        ):
             declared.append(column)
-        elif in_blocks or (column.kind == "text" and shared):
-            possible.append(column)
-    if stamps is None or not shared:
-        return declared or possible[:1]
-    # The fewest columns that leave each group with distinct times.
-    labels = [*declared, *possible]
-    choices = [*([column] for column in labels), declared, labels]
-    for keys in filter(None, choices):
-        pairs = _numbered([Column("time", "number", stamps), *keys])
-        if not repeats(pairs[pairs >= 0]):
-            return keys
-    return declared
+            continue
+        if stamps is None:
+            cyclic = count in (7, 12) or _CYCLIC.fullmatch(column.factorized[1][0])
+            likely = changes < count or (in_turns and not cyclic)
+        elif shared:
+            likely = text or in_turns or changes < max(count, numbers.size / 10)
+        else:
+            likely = _run_side_by_side(column.factorized[0], stamps, in_turns)
+        possible += [column] if likely else []
+    if stamps is not None and shared and (possible or len(declared) > 1):
+        return _fewest_keys([*declared, *possible], stamps) or declared
+    return declared or possible[:1]
 
 
-def _labelling(column: Column) -> Ints | None:
-    """The number of each labelled row's label, if the column could be one of labels."""
-    if column.kind == "number" and (np.floor(column.cells) < column.cells).any():
-        return None
-    numbers = _numbered([column])
-    numbers = numbers[numbers >= 0]
-    count = numbers.max(initial=-1) + 1
-    mostly_filled = numbers.size > 0.5 * len(column.cells)
-    return numbers if mostly_filled and 2 <= count <= numbers.size / 2 else None
+def _fewest_keys(keys: list[Column], stamps: Stamps) -> list[Column]:
+    """Those that tell apart as many rows that share a time as all of them do, if they tell any."""
+    moments = np.unique(stamps, return_inverse=True)[1]
+
+    def repeated(some: list[Column]) -> float:
+        return duplicates(np.sort(_numbered(some)[0] * len(stamps) + moments) * 1.0)
+
+    least = repeated(keys)
+    for key in keys[::-1]:
+        fewer = [other for other in keys if other is not key]
+        keys = fewer if fewer and repeated(fewer) <= least + 1e-3 else keys
+    return keys if least < 0.9 * duplicates(stamps) else []
 
 
-def _numbered(keys: list[Column]) -> Ints:
-    """Each row's place among the distinct labels, or -1 if one of its labels is blank."""
-    import pandas as pd
-
-    cells = [key.cells for key in keys]
-    labels = [c if isinstance(c, np.ndarray) else c.to_pandas().replace("", None) for c in cells]
-    numbers = pd.Series(0, range(len(cells[0]))).groupby(labels, sort=False).ngroup()
-    return np.asarray(numbers.fillna(-1), np.int64)
-
-
-def _label(key: Column, row: int) -> str:
-    cell = key.cells[row]
-    return f"{cell:.17g}" if key.kind == "number" and cell % 1 == 0 else str(cell)[:200]
+def _is_labels(column: Column, columns: list[Column]) -> bool:
+    if not any(other.kind == "number" for other in columns if other is not column):
+        return False
+    fractional = column.kind == "number" and (np.floor(column.cells) < column.cells).any()
+    if fractional or column.distinct() > len(column.cells) / 2 + 1:
+        return False
+    numbers, labels = column.factorized
+    return share(numbers >= 0) > 0.5 and 2 <= len(labels) <= int(np.sum(numbers >= 0)) / 2
 
 
-def _note_lookalikes(labels: list[str], reading: Reading) -> None:
-    """They are not merged, since `Aa` and `AA` may well be different runs."""
-    import pandas as pd
+def _run_side_by_side(numbers: Ints, stamps: Stamps, in_turns: bool) -> bool:
+    """Do the labels name things that are measured alongside each other, at times of their own?
 
-    alike = pd.Index([plain(label).rstrip(".") for label in labels]).duplicated(keep=False)
-    if twins := list(compress(labels, alike)):
-        reading.note(
-            "similar_groups",
-            f"Labels that differ only in case, accents or a last point are separate groups: "
-            f"{listed(twins)}. Spell each run one way.",
-        )
+    The other case is a state of one thing, such as a holiday: its rows fill one regular grid, or
+    its label lasts from row to row.
+    """
+    known = ~np.isnan(stamps)
+    order = np.argsort(stamps[known], kind="stable")
+    numbers, gaps = numbers[known], np.diff(stamps[known][order])
+    changes = share(np.diff(numbers[order]) != 0)
+    if changes > 2 * share(np.diff(numbers) != 0):  # The file keeps each label's rows together.
+        return True
+    if not gaps.size or (numbers < 0).any():
+        return False
+    usual = np.quantile(gaps, 0.5, method="lower")
+    dated = stamps.dtype.kind == "M"
+    if share(np.abs(gaps - usual) <= usual / 8) > 0.6 or (
+        dated and usual >= np.timedelta64(1, "D")
+    ):
+        # Weekdays and shifts come in turns too, but take a day or more to come round.
+        return in_turns and (not dated or usual * (numbers.max() + 1) < np.timedelta64(20, "h"))
+    return bool(changes > 0.75 * (1 - np.sum((np.bincount(numbers) / numbers.size) ** 2)))
 
 
-def _require_labels(keys: list[Column], numbers: Ints, columns: list[Column]) -> None:
-    rows = np.flatnonzero(numbers < 0)
-    for column in columns:
-        if column.kind == "number" and column not in keys:
-            valued = rows[~np.isnan(column.cells[rows])]
-            if valued.size:
-                raise Refused(
-                    "missing_group",
-                    f"Data row {valued[0] + 1} has a value but no group in {named(keys)}. "
-                    "Label every row, or set `group=none`.",
-                )
-    if rows.size == numbers.size:
-        raise Refused("missing_group", f"{named(keys)} is empty. Choose another `group`.")
+def _numbered(keys: list[Column]) -> tuple[Ints, Ints]:
+    """Each row's group, or -1 if one of its labels is blank; and the first row of each group."""
+    rows = np.flatnonzero(np.all([key.factorized[0] >= 0 for key in keys], axis=0))
+    places, numbers = np.zeros(rows.size, np.int64), np.full(len(keys[0].cells), -1)
+    for key in keys:
+        places, firsts = factorize(places * len(key.factorized[1]) + key.factorized[0][rows])
+    numbers[rows] = places
+    return numbers, rows[firsts]
+
+
+def _check_labels(groups: Groups, columns: list[Column], reading: Reading) -> None:
+    keys, labels, rows = groups.columns, groups.labels, np.flatnonzero(groups.numbers < 0)
+    numeric = [column for column in columns if column.kind == "number" and column not in keys]
+    valued = rows[np.any([rows < 0, *(~np.isnan(c.cells[rows]) for c in numeric)], axis=0)]
+    if valued.size or not labels:
+        cause = f"Data row {[*valued[:1], 0][0] + 1} has no group in {listed(keys)}."
+        raise Refused("missing_group", f"{cause} Label every row, or set `group=none`.")
+    require_within("A group's label has", max(map(len, labels)), MAX_NAME_LENGTH, "characters")
+    # Labels that look alike are not merged, since `Aa` and `AA` may well be different runs.
+    bare = [plain(label).rstrip(".") for label in labels]
+    counts = Counter(bare)
+    if alike := [label for label, word in zip(labels, bare, strict=True) if counts[word] > 1]:
+        cause = "Labels that differ only in case, accents or a last point are separate groups"
+        reading.note("similar_groups", f"{cause}: {listed(alike)}. Spell each run one way.")

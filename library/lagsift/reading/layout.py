@@ -1,128 +1,184 @@
-"""Finds the table in a grid of cells: its header, and its data between titles and footers."""
+"""Finds the block of data among the lines of a table.
+
+The commonest shape of row is the data's. The block starts below the last row of names that comes
+before a run of such rows, and ends with the last of them. What lies outside it is never data.
+"""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-import numpy as np
-import pyarrow.compute as pc
-
-from lagsift.base.arrays import Bools
 from lagsift.errors import Refused
-from lagsift.reading.cells import typed
-from lagsift.reading.first_row import is_count
-from lagsift.reading.grid import Grid
-from lagsift.reading.header import find_top, merit_as_names
-from lagsift.reading.table import Column, Reading, Row, Text, column_names, listed
-from lagsift.reading.wide import stacked, upright
+from lagsift.reading.cells import cell_kind, has_data, is_datum
+from lagsift.reading.lines import Line
+from lagsift.reading.table import Kind, Row, listed, require_size
+from lagsift.reading.words import PROSE, UNIT
 
-_MARGIN = 300
-"""How many rows at each end may be titles or footers."""
-_SUMMARY = re.compile(
-    r"(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?", re.IGNORECASE
-)
+T = TypeVar("T")
+
+_RUN = 8
+"""So many rows of data on end are the table, and not settings in a preamble."""
+_JUDGED = 30
+"""A row is judged by so many of its cells."""
+_SUMMARY = re.compile(r"(?i)(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?")
 
 
-def read_grid(
-    columns: list[Text],
-    reading: Reading,
-    remarks: Sequence[Row] = (),
-    commas_likely: bool = False,
-    empty_lines: Callable[[], Bools] | None = None,
-) -> list[Column]:
-    """One of the `remarks` above the table may be its header. `empty_lines` are not steps."""
-    columns = upright(columns, reading)
-    filled = np.array([np.asarray(pc.binary_length(cells)) > 0 for cells in columns])
-    occupied = np.asarray(filled.any(axis=0))
-    places = np.flatnonzero(occupied)
-    grid, stated = Grid.of(columns, places), reading.options.header
-    dated = "date" in grid.measured.values()
-    head, tail = grid.rows(places[:_MARGIN]), grid.rows(places[-_MARGIN:])
-    start, header = find_top(grid, head, stated)
-    end = max(_bottom(grid, tail), start)
-    rest = [row for place, row in head.items() if start <= place < end]
-    if stated is None and is_count(rest, occupied[start + 1 : end], bool(header)):
-        start, header = find_top(grid, {n: row for n, row in head.items() if n != start}, stated)
-    _require_one_table(grid, occupied[:end], start, header)
-    passed = [row for n, row in (head | tail).items() if not start <= n < end and row != header]
-    if passed:
-        lines = listed([" ".join(filter(None, row)) for row in passed], most=3)
-        reading.note("rows_skipped", f"Passed over: {lines}. See `skip_rows` and `header`.")
-    used = [n for n, cells in enumerate(filled) if cells[start:end].any() or any(header[n : n + 1])]
-    if not header and stated is not False and len(used) > 1:
-        fitting = [row for row in remarks if len(row) == len(columns) and grid.has_names(row)]
-        header = max(fitting, key=merit_as_names, default=[])
-    rows = None
-    if not occupied[start:end].all():
-        # Counted from the end, since a name in the header may take up several lines.
-        spacers = empty_lines()[-occupied.size :][start:end] if empty_lines else np.False_
-        rows = _steps(occupied[start:end], spacers, dated, reading)
-    # Empty columns at the edges are margins, and take no part in the numbering.
-    span = range(used[0], used[-1] + 1) if used else range(0)
-    given = {place: " ".join(header[place].split()) if header else "" for place in span}
-    names = dict(zip(span, column_names(list(given.values())), strict=True))
-    table = [
-        Column(
-            names[place],
-            "text",
-            columns[place][start:end] if rows is None else columns[place][start:end].filter(rows),
-            role="index" if header and place == used[0] and not given[place] else None,
-            named=bool(given[place]),
-        )
-        for place in used
+@dataclass(frozen=True)
+class Shape:
+    """What the rows of data look like."""
+
+    delimiter: str
+    aligned: bool
+    width: int
+    measured: dict[int, Kind]
+    """The kind of each column of numbers or times, by its place."""
+    labels: set[tuple[int, str]]
+    """The words seen in the other columns, with their places."""
+    indented: bool
+    """Whether the first cell is blank as a rule."""
+
+    def said(self, row: Row) -> list[tuple[str, Kind]]:
+        """The cells of the measured columns that are not blank, each with its column's kind."""
+        cells = ((row[n], kind) for n, kind in self.measured.items() if n < len(row))
+        return [(cell, kind) for cell, kind in cells if cell_kind(cell)]
+
+    def is_data(self, row: Row) -> bool:
+        """Its first cell that says anything suits its column, or none says anything."""
+        for cell, usual in self.said(row):
+            return cell_kind(cell) == "number" or (is_datum(cell) and usual != "number")
+        return not any(map(cell_kind, row[:_JUDGED])) or self._is_labelled(row)
+
+    def is_names(self, row: Row) -> bool:
+        """It has several words and no data, and spans the table, unlike a failed reading."""
+        if has_data(row):
+            return is_time_run(row) and list(self.measured.values()).count("date") < 6
+        spans = 2 * len(self.said(row)) >= len(self.measured) and not self._is_labelled(row)
+        remark = self.aligned and PROSE.search(" ".join(row[:_JUDGED]))
+        return spans and not remark and len(set(filter(cell_kind, row[:_JUDGED]))) > 1
+
+    def is_units(self, row: Row) -> bool:
+        said = {cell[:80] for cell, _ in self.said(row)} - {"1"}
+        return bool(said) and all(UNIT.fullmatch(cell) and not is_datum(cell) for cell in said)
+
+    def _is_labelled(self, row: Row) -> bool:
+        return not self.labels.isdisjoint(enumerate(row[:_JUDGED]))
+
+
+def is_time_run(row: Row) -> bool:
+    """It ends in six consecutive years, or in six dates."""
+    cells = list(filter(None, row))[-6:]
+    years = [int(cell) for cell in cells if re.fullmatch(r"(1[6-9]|20)[0-9][0-9]", cell)]
+    yearly = len(years) == 6 and sorted(years) == list(range(min(years), min(years) + 6))
+    return yearly or (len(set(cells)) == 6 and all(cell_kind(cell) == "date" for cell in cells))
+
+
+def find_shape(rows: list[Row], delimiter: str, aligned: bool) -> Shape:
+    """The shape that holds the most data. Rows that agree with it fill in its blank cells."""
+    data = [row for row in _some(rows[len(rows) // 4 :])[::-1] if has_data(row)]
+    starts, weights = Counter(row[0] for row in data), Counter[tuple[Any, ...]]()
+    for row in data:
+        key = len(row), *map(cell_kind, row[:_JUDGED])
+        setting = key[1] == "text" and starts[row[0]] == 1  # A key that no other row has.
+        weights[key] += sum(map(is_datum, row[:_JUDGED])) * (1 if setting else 10)
+    best = max(weights, key=weights.__getitem__, default=(1,))
+    alike = [
+        s for s in weights if all(len({*two} - {None}) < 2 for two in zip(s, best, strict=False))
     ]
-    table = typed(table, reading, commas_likely)
-    return stacked(table if dated else _without_totals(table, reading), reading)
+    merged: list[Any] = [next(filter(None, some), None) for some in zip(best, *alike, strict=True)]
+    width, *kinds = merged
+    require_size(1, width)
+    measured = {place: kind for place, kind in enumerate(kinds) if kind not in (None, "text")}
+    worded = [place for place, kind in enumerate(kinds) if kind == "text"]
+    known = [*data, *filter(has_data, rows[: 4 * _RUN] if worded else [])]
+    rows = [row for row in known if len(row) == width and (best[1] or not cell_kind(row[0]))]
+    labels = {(n, row[n]) for row in rows for n in worded if cell_kind(row[n])}
+    return Shape(delimiter, aligned, width, measured, labels, indented=best[1:2] == (None,))
 
 
-def _without_totals(table: list[Column], reading: Reading) -> list[Column]:
-    """A last row that adds up the others is no step, even if it has no label."""
-    last = [c.cells for c in table if c.kind == "number" and np.isfinite(c.cells[-1:]).any()]
-    if not last or not all(
-        not (np.abs(cells[:-1][-_MARGIN:]) >= abs(cells[-1]) / 3).any()
-        and cells[-1] != 0
-        and np.isclose(cells[-1], np.nansum(cells[:-1]), rtol=1e-4, atol=0)
-        for cells in last
+def find_block(lines: list[Line], shape: Shape) -> tuple[int, int]:
+    """The first and the last line of the data."""
+    first = _first(lines, shape) if shape.measured else len(lines)
+    ends = (n for n in reversed(range(first, len(lines))) if _may_end(lines, n, shape))
+    last = next(ends, first - 1)
+    inside, outside = lines[first : last + 1], lines[:first] + lines[last + 1 :]
+    rows = [line for line in _some(inside) if shape.is_data(line.cells)]
+    rows = [line for line in rows if shape.delimiter != " " or not PROSE.search(line.text)]
+    sentences = sum(bool(PROSE.search(line.text)) for line in outside)
+    # A few lines with numbers in them are found in any letter.
+    worded = shape.delimiter == " " and shape.labels and len(outside) > 1
+    stray = len(rows) <= sentences or worded or (len(rows) < 2 and len(outside) > 2)
+    if (len(rows) < 10 and stray) or 2 * len(rows) < len(_some(inside)):
+        raise Refused(
+            "no_values",
+            f"The file is not a table of numbers: it starts {lines[0].text[:60]!r}. If it holds "
+            "one, set `skip_rows`, `delimiter` or `sheet`; save a fixed-width layout as CSV.",
+        )
+    others = [line.cells for line in outside if sum(map(is_datum, line.cells[:2])) == 2]
+    if len(others) >= max(5, len(inside) / 5) or any(
+        line.after_unseen for line in outside + inside[:1]
     ):
-        return table
-    reading.note("totals", "The last row is the sum of the others, and is passed over.")
-    end = np.flatnonzero(np.isfinite(last).any(axis=0))[-2] + 1
-    return [replace(column, cells=column.cells[:end]) for column in table]
+        raise several_tables(lines[first].cells)
+    return first, last
 
 
-def _bottom(grid: Grid, tail: dict[int, Row]) -> int:
-    """The row after the last of the data."""
-    for place, row in reversed(tail.items()):
-        cells = [cell for cell in row if cell] or [""]
-        stray = len(cells) == 1 < len(grid.measured) and place - 1 not in tail and len(tail) > 1
-        if grid.is_data(row) and not stray and not _SUMMARY.fullmatch(cells[0]):
-            return place + 1
-    return min(tail, default=0)
+def several_tables(row: Row) -> Refused:
+    return Refused(
+        "several_tables",
+        f"The file seems to hold several tables, one of which starts at {listed(row, most=5)}. "
+        "Send one table, or pass over those before the last with `skip_rows`.",
+    )
 
 
-def _require_one_table(grid: Grid, occupied: Bools, start: int, header: Row) -> None:
-    """Other names after a blank row start another table, which must not pass for more rows."""
-    resumed = start + 1 + np.flatnonzero(~occupied[start:-1] & occupied[start + 1 :])[:_MARGIN]
-    nearby = np.unique(resumed[:, None] + np.arange(3))
-    for row in grid.rows(nearby[nearby < occupied.size]).values():
-        if grid.has_names(row) and row != header:
-            raise Refused(
-                "several_tables",
-                f"A second table seems to start at {listed(row, most=5)}. Send one table, or pass "
-                "over the first with `skip_rows`.",
-            )
+def _some(items: list[T]) -> list[T]:
+    return items[:: len(items) // 60 + 1]
 
 
-def _steps(filled: Bools, spacers: Bools | np.bool_, dated: bool, reading: Reading) -> Bools:
-    """The rows that are steps. Blank rows after every row are only double or triple spacing."""
-    if option := reading.options.blank_rows:
-        return filled | (option == "gap")
-    kept = filled | ~spacers
-    stride = np.gcd.reduce(np.flatnonzero(filled[kept]))
-    if stride in (2, 3) and filled.sum() > 2:
-        kept &= (np.cumsum(kept) - 1) % stride == 0
-    counts = {"passed over": np.sum(~kept), "gaps, unless there is a time": np.sum(kept & ~filled)}
-    fates = " and ".join(f"{count:,} are {fate}" for fate, count in counts.items() if count)
-    if not dated:
-        reading.note("blank_rows", f"Of the empty rows, {fates}. See `blank_rows`.")
-    return kept
+def _first(lines: list[Line], shape: Shape) -> int:
+    rows = [line.cells for line in lines]
+    marks = ""
+    while len(marks) < len(rows) and not marks.endswith("d" * _RUN):
+        marks += "d" if _is_full(rows[len(marks)], shape) else " "
+    run = marks.find("d" * min(max(map(len, marks.split()), default=1), _RUN))
+    if run < 0:
+        return len(rows)
+    # The names bound the block. Where there are none, a line that is no row of the table does.
+    names = [rows.index(row) for row in rows[:run] if shape.is_names(row)]
+    if len(shape.measured) == 1:  # One word, amid rows of data, is a failed reading.
+        names = names[:1] + [n for n in names[1:] if lines[n].apart or marks[n - 1] != "d"]
+    titles = [
+        place
+        for place, row in enumerate(rows[:run])
+        if not shape.is_data(row) and (len(row) != shape.width or lines[place + 1].apart)
+    ]
+    top = max(names or titles, default=-1)
+    first = marks.index("d", top + 1)
+    dashes = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}.difference(*rows[first:])
+    while first - 1 > top and any(row := rows[first - 1]) and not shape.is_units(row):
+        # A row of gaps is data, as is one with a failed reading just under the names.
+        failed = first - 2 in names and any(is_datum(cell) for cell, _ in shape.said(row))
+        failed |= shape.width == 1 < first and bool(re.search(r"[^\w.]\d+\.\d+$", row[0][-40:]))
+        gaps = shape.is_data(row) and dashes.isdisjoint(row) and (names or len(row) == shape.width)
+        if not (gaps or failed) or (shape.aligned and len(row) != shape.width):
+            break
+        first -= 1
+    return first
+
+
+def _is_full(row: Row, shape: Shape) -> bool:
+    if not max(shape.measured) < len(row) or (shape.aligned and len(row) != shape.width):
+        return False
+    if shape.indented and cell_kind(row[0]) == "text":
+        return False
+    return has_data(row) and shape.is_data(row) and not (shape.is_units(row) or shape.is_names(row))
+
+
+def _may_end(lines: list[Line], place: int, shape: Shape) -> bool:
+    row, cells = lines[place].cells, list(filter(None, lines[place].cells))
+    words = sum(not is_datum(cell) for cell, _ in shape.said(row))
+    if not cells or _SUMMARY.fullmatch(cells[0]) or not shape.is_data(row):
+        return not cells and shape.width == 1  # This is how a lone column marks a gap at its end.
+    if shape.aligned and len(row) < shape.width:
+        return not words and not lines[place].apart and len(lines[place - 1].cells) >= shape.width
+    stray = len(cells) == 1 < len(shape.measured) and lines[place].apart
+    return not stray and 2 * words <= len(shape.measured)
