@@ -36,7 +36,7 @@ def read(data: Any, **options: Any) -> Series:
     with _needing_extra():
         from lagsift.reading.read import read_series
 
-    return read_series(encode(data), ReadOptions(**options))
+        return read_series(encode(data), ReadOptions(**options))
 
 
 def run(

@@ -25,7 +25,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _LARGE_BODY = 2**21
-_COMPRESSED = (b"PAR1", b"PK")
+_COMPRESSED = (b"PAR1", b"PK", b"\x1f\x8b")
 
 
 async def offload(

@@ -351,7 +351,8 @@ import sys, lagsift
 lagsift.read([1.5, 2, None]); lagsift.read({"t": [1, 2, 3], "v": [5, 3, 4]})
 assert "pyarrow" not in sys.modules
 lagsift.read(b"Title\\n\\nd,site,v\\n2020-01-01,a,1.5\\n2020-01-01,b,\\n2020-01-02,a,3")
-lagsift.read(b"d;v\\n13.01.2020 10:00;1,5\\n13.01.2020 11:00;<2\\n"); lagsift.read(b"1 2\\n\\n3 4\\n")
+lagsift.read(b"d;v\\n13.01.2020 10:00;1,5\\n13.01.2020 11:00;<2\\n")
+lagsift.read(b"1 2\\n\\n3 4\\n")
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -81,9 +81,8 @@ def test_a_series_of_nearly_all_gaps_names_the_stray_time(stray, resample):
     assert stray[:10] in refusal("irregular_time", body, resample=resample)
 
 
-def test_gzip_cannot_expand_past_the_limit(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_EXPANDED_BYTES", 1000)
-    refusal("too_large", gzip.compress(b"1\n" * 501))
+def test_gzip_cannot_expand_past_the_limit():
+    refusal("too_large", gzip.compress(b"1\n" * 2**19) * 1000)
     assert read(gzip.compress(npy(np.arange(9)))).length == 9
 
 

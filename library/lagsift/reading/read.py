@@ -15,7 +15,7 @@ from lagsift.reading.table import (
     Column,
     Reading,
     parsing,
-    require_expanded_size,
+    require_within,
 )
 from lagsift.series.schema import InlineSeries, ReadOptions
 from lagsift.series.series import Series
@@ -23,6 +23,7 @@ from lagsift.series.series import Series
 _JSON = re.compile(rb'\s*+(?:(?://|```).*+\s*+)?(\{|\[\s*+(?:[-\d\[\]{"]|null|NaN))')
 # A table has too few letters to tell code pages apart, so the less common ones must be asked for.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_MOST_COMPRESSION = 100
 _FORMATS = "Send the table as plain text, JSON, .npy, .xlsx or Parquet."
 _UNSUPPORTED = {
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed, and not once by gzip",
@@ -39,9 +40,10 @@ _UNSUPPORTED = {
 def read_series(body: bytes, options: ReadOptions) -> Series:
     """JSON, .npy, .xlsx, Parquet or a text table, gzipped or not, told apart by content."""
     if body.startswith(b"\x1f\x8b"):
+        limit = min(2**24 + _MOST_COMPRESSION * len(body), MAX_EXPANDED_BYTES)
         with parsing("gzip file"):
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_EXPANDED_BYTES + 1)
-        require_expanded_size(len(body))
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+        require_within("The file expands to at least", len(body), limit, "bytes", "Unpack it.")
     reading = Reading(options)
     return assemble(_columns(body, reading), reading)
 

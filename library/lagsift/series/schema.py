@@ -75,7 +75,8 @@ class ReadOptions(Request):
     resample: str | None = None
     """Gather the rows into steps of this size: `15min`, `1h`, `1day`, `3months`, or a number."""
     duplicates: Literal["mean", "sum", "first", "last"] | None = None
-    """How rows that share a step become one. By default a few are averaged and many refused."""
+    """How rows that share a step become one. By default a few are averaged and many refused.
+    With `resample` and `sum`, a step with no row is 0."""
     row_order: bool | None = None
     """Take each row as one step, in the order of the file, whatever its time."""
     business_days: bool | None = None
@@ -85,7 +86,7 @@ class ReadOptions(Request):
     encoding: str | None = None
     """The encoding of a text file, such as `cp1252`."""
     sheet: str | None = None
-    """The name of the sheet to read from a workbook. By default, the largest."""
+    """The sheet to read from a workbook, or the path of a table in JSON. By default the largest."""
     skip_rows: Annotated[int, Field(ge=0, le=10_000_000)] | None = None
     """How many lines or rows to pass over at the top."""
     header: bool | None = None
