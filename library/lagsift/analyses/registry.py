@@ -17,6 +17,8 @@ KINDS = [
     "entropy",
     "delay_selection",
     "forecast",
+    "network",
+    "nonlinearity",
     "batch",
 ]
 

@@ -27,6 +27,8 @@ _IN_WORDS = {
     "log_difference": "the changes in the logarithms",
 }
 
+Alpha = Annotated[float, Field(ge=1e-12, le=0.5), NOT_BOOLEAN]
+
 
 class BaseSpec(Request):
     """A question about a series."""
@@ -34,6 +36,8 @@ class BaseSpec(Request):
     examples: ClassVar[list[dict[str, Any]]] = [{}]
     """Fields for a series with the column `x`. /docs offers the first, and a worker runs them all
     to compile its kernels."""
+    fewest_columns: ClassVar[int] = 1
+    """How many columns the analysis needs. The series of its examples has that many."""
     transforms_itself: ClassVar[bool] = False
     """Does the analysis take the series as it is, so as to answer in its original units?"""
 

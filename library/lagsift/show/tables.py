@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-_DIGITS = {"standard_error": 2, "p_value": 2}
+_SMALLEST_P = 1e-10  # No test's approximations hold further into the tail.
 _MOST_ITEMS = 30
 
 
@@ -31,7 +31,7 @@ def table_of(
     columns = []
     for field, heading in headings.items():
         values = [getattr(row, field) for row in rows]
-        write = formats.get(field, partial(cell, digits=_DIGITS.get(field, 4)))
+        write = formats.get(field) or _FORMATS.get(field, cell)
         if "{level}" in heading:
             columns += [
                 Column(heading.format(level=f"{own[0].level:g}%"), [*map(write, own)], False)
@@ -59,6 +59,17 @@ def cell(value: Any, digits: int = 4) -> str:
         case list():
             return ", ".join(str(item) if isinstance(item, int) else cell(item) for item in value)
     return printable(str(value))
+
+
+def written_p(p_value: float) -> str:
+    return f"< {_SMALLEST_P:g}" if p_value < _SMALLEST_P else cell(p_value, digits=2)
+
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "standard_error": partial(cell, digits=2),
+    "p_value": written_p,
+    "q_value": written_p,
+}
 
 
 def printable(text: str) -> str:

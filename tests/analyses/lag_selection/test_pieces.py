@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from lagsift.analyses.lag_selection.basis import DEGREES, Basis
+from lagsift.analyses.lag_selection.basis import BINS, DEGREES, Basis
 from lagsift.analyses.lag_selection.hyperbolic_cross import hyperbolic_cross
 from lagsift.analyses.lag_selection.independence import independence_test
 from lagsift.analyses.lag_selection.interactions import best_pairs, best_subset
-from lagsift.analyses.lag_selection.kernels import BINS, bin_sums
+from lagsift.analyses.lag_selection.kernels import bin_sums
 from lagsift.analyses.lag_selection.regression import Fit
 from lagsift.base.kernels.simd import WIDTH
 from lagsift.series.rows import Term

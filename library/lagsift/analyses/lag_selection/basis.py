@@ -3,11 +3,15 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lagsift.analyses.lag_selection.kernels import BINS, Bins
 from lagsift.base.arrays import Floats
 
 DEGREES = 12
+BINS = 64
+"""A column's values fall in bins 0 to `BINS` - 1. Its gaps are marked `BINS`."""
+
+Bins = NDArray[np.uint8]
 
 _SAMPLE = 20_000
 _QUANTILES = np.linspace(0, 1, 33)

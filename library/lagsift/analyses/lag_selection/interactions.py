@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from lagsift.analyses.lag_selection.kernels import BINS
+from lagsift.analyses.lag_selection.basis import BINS
 from lagsift.analyses.lag_selection.plan import PAIRED_ROWS
 from lagsift.analyses.lag_selection.regression import Fit
 from lagsift.analyses.lag_selection.screening import Proposal

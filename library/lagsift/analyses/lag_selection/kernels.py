@@ -1,17 +1,12 @@
 """Sixteen signals, summed over the bins of many terms at once."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lagsift.analyses.lag_selection.basis import BINS, Bins
 from lagsift.base.arrays import Ints
 from lagsift.base.jit import kernel
 from lagsift.base.kernels.simd import WIDTH, load, store
 from lagsift.neighbours.kernels.tree import Grid
-
-BINS = 64
-"""A column's values fall in bins 0 to `BINS` - 1. Its gaps are marked `BINS`."""
-
-Bins = NDArray[np.uint8]
 
 _TILE = 8  # Terms whose sums stay in the nearest cache together.
 

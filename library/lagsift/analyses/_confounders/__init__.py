@@ -1,0 +1,1 @@
+"""What columns can share without one driving another: baselines, seasons and trends."""

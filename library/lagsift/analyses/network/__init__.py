@@ -1,0 +1,1 @@
+"""Which columns drive which: conditional Granger causality, with the false discovery rate."""

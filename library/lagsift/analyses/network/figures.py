@@ -1,0 +1,98 @@
+"""The panels of `network`: the graph, and each link's profile over lags."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+
+from lagsift.analyses.network.schema import NetworkResult
+from lagsift.show.panel import BLUE, GREY, ORANGE, Panel, name, whole_numbers
+
+_MOST_PROFILES = 20
+_FEWEST_PROFILES = 4
+_MOST_LABELLED = 15
+_BEND = 0.18
+
+
+def panels(result: NetworkResult) -> Iterator[Panel]:
+    caption = (
+        "An arrow runs from a source to its target, and is wider the more it says. The numbers on "
+        "it are its lags. A dashed line joins columns that are related at the same step."
+    )
+    yield Panel("Which columns drive which", caption, partial(_graph, result))
+    caption = (
+        "The information in each lag alone, as a share of the link's best. Dots mark the lags of "
+        "significant links; the neighbours of a true lag look alike in a smooth source."
+    )
+    yield Panel("Each link's profile over lags", caption, partial(_profiles, result))
+
+
+def _graph(result: NetworkResult, axes: Axes) -> None:
+    columns = result.settings.columns
+    crowded = len(columns) > 12
+    turns = -np.exp(-2j * np.pi * np.arange(len(columns)) / len(columns))
+    places = dict(zip(columns, turns, strict=True))
+    axes.plot(turns.real, turns.imag, "o", color=GREY, markersize=3 if crowded else 7)
+    for column, place in places.items():
+        right = place.real > 0
+        axes.text(
+            *_xy(1.1 * place),
+            name(column, 10),
+            ha="center" if abs(place.real) < 0.1 and not crowded else "left" if right else "right",
+            va="center",
+            fontsize=min(10, 300 / len(columns)),
+            rotation=np.angle(place if right else -place, deg=True) * crowded,
+            rotation_mode="anchor",
+        )
+    for pair in result.same_step:
+        ends = np.array([places[pair.first], places[pair.second]])
+        axes.plot(ends.real, ends.imag, "--", color=ORANGE, zorder=1, label="same step")
+    found = [link for link in result.links if link.significant]
+    most = max((link.information for link in found), default=0) or 1
+    for link in found:
+        start, end = places[link.source], places[link.target]
+        arrow = FancyArrowPatch(
+            _xy(start),
+            _xy(end),
+            connectionstyle=f"arc3,rad={_BEND}",
+            arrowstyle="-|>",
+            mutation_scale=8 if crowded else 13,
+            shrinkA=5,
+            shrinkB=5,
+            color=BLUE,
+            linewidth=(0.7 + 2.3 * (link.information / most) ** 0.5) / (1 + crowded),
+        )
+        axes.add_patch(arrow)
+        if len(found) <= _MOST_LABELLED:
+            middle = (start + end) / 2 - 0.5j * _BEND * (end - start)
+            lags, box = ",".join(map(str, link.lags)), {"fc": "white", "ec": "none", "pad": 0.5}
+            axes.text(*_xy(middle), lags, ha="center", va="center", fontsize=8, bbox=box)
+    axes.set(xlim=(-1.75, 1.75), ylim=(-1.35, 1.35), xticks=[], yticks=[], aspect="equal")
+    axes.set_xlabel(f"{len(found):,} of {len(result.links):,} possible links")
+    axes.set_ylabel(f"{len(columns)} columns")
+    axes.spines[:].set_visible(False)
+
+
+def _profiles(result: NetworkResult, axes: Axes) -> None:
+    found = sum(link.significant for link in result.links)
+    links = result.links[: min(max(found, _FEWEST_PROFILES), _MOST_PROFILES)]
+    profiles = np.array([link.profile for link in links])
+    # A link that is not significant is drawn against the strongest, so that noise stays pale.
+    best = [max(link.profile) if link.significant else max(profiles.max(), 0.05) for link in links]
+    lags, rows = np.arange(result.settings.history + 1) + 0.5, np.arange(len(links) + 1) - 0.5
+    shares = profiles / np.maximum(best, 1e-9)[:, None]
+    axes.pcolormesh(lags, rows, shares, cmap="Blues", vmin=0, vmax=1.3)
+    for row, link in enumerate(links):
+        axes.plot(link.lags, [row] * len(link.lags), "o", mfc="white", mec="black", markersize=4)
+    labels = [f"{name(link.source, 10)} → {name(link.target, 10)}" for link in links]
+    axes.set_yticks(range(len(links)), labels, fontsize=10 if len(links) <= 14 else 8)
+    axes.set(xlabel="Lag, in steps before the target", ylabel="Link, the surest first")
+    axes.invert_yaxis()
+    axes.grid(False)
+    whole_numbers(axes.xaxis)
+
+
+def _xy(place: complex) -> tuple[float, float]:
+    return place.real, place.imag

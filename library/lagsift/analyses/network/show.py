@@ -1,0 +1,73 @@
+"""The answer of `network` in words, and its tables."""
+
+from collections.abc import Iterator
+
+from lagsift.analyses.network.schema import Link, NetworkResult
+from lagsift.show.tables import rounded, written_p
+from lagsift.show.view import View
+
+_MOST_NAMED = 5
+_MISSES_SHOWN = 5
+
+
+def _sentences(result: NetworkResult) -> Iterator[str]:
+    settings, links = result.settings, result.links
+    found = sorted((link for link in links if link.significant), key=lambda link: -link.information)
+    rate = f"at a false discovery rate of {rounded(100 * settings.alpha)}%"
+    if found:
+        verb = "are" if found[1:] else "is"
+        named = _some([f"{link.source} → {link.target} ({_at_lags(link)})" for link in found])
+        yield f"Of {len(links):,} possible links, {len(found):,} {verb} significant {rate}: {named}."
+    else:
+        closest = links[0]
+        yield f"None of the {len(links):,} possible links is significant {rate}."
+        yield f"The closest is {closest.source} → {closest.target} (q = {written_p(closest.q_value)})."
+    if result.same_step:
+        named = _some([f"{pair.first} and {pair.second}" for pair in result.same_step])
+        yield f"Related at the same step, with no direction: {named}."
+    if words := result.allowed_for.in_words():
+        yield f"This allows for {words}."
+
+
+def _at_lags(link: Link) -> str:
+    return f"lag{'s' * (len(link.lags) > 1)} {', '.join(map(str, link.lags))}"
+
+
+def _some(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED
+    return "; ".join(items[:_MOST_NAMED] + [f"and {more:,} more"] * (more > 0))
+
+
+def _leading_links(result: NetworkResult) -> list[Link]:
+    return result.links[: sum(link.significant for link in result.links) + _MISSES_SHOWN]
+
+
+VIEW = View(
+    "Which columns drive which?",
+    _sentences,
+    {
+        "links": (
+            "The significant links, and the closest others. Lags are steps before the target",
+            {
+                "source": "source",
+                "target": "target",
+                "information": "nats",
+                "standard_error": "±",
+                "p_value": "p",
+                "q_value": "q",
+                "lags": "significant at lags",
+            },
+        ),
+        "same_step": (
+            "Pairs that stay related at lag 0",
+            {
+                "first": "column",
+                "second": "with",
+                "information": "nats",
+                "p_value": "p",
+                "q_value": "q",
+            },
+        ),
+    },
+    rows={"links": _leading_links},
+)
