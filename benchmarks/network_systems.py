@@ -15,7 +15,7 @@ _SHAPES = [
 
 
 def random_network(seed, length, nonlinear=False, size=10):
-    """After Runge et al. (2019). The columns, and the lag of each (source, target) that is linked."""
+    """After Runge et al. (2019). The columns, and the lag of each linked (source, target)."""
     rng = np.random.default_rng([seed, length, nonlinear, size])
     pairs = [(source, target) for source in range(size) for target in range(size)]
     pairs = [pair for pair in pairs if pair[0] != pair[1]]
@@ -45,7 +45,7 @@ def _noise(rng, shape, memory=0.0):
 
 
 def _pair(rng, shared, weight, memory=None, spread=1.0):
-    """`a` and `b` both have what is `shared`, groups by steps. `b` drives `a` at lag 2 by `weight`."""
+    """`a` and `b` both have what is `shared`, groups by steps. `b` drives `a` at lag 2."""
     shared = np.atleast_2d(shared)
     groups, length = shared.shape
     memory = rng.choice([0, 0.3, 0.6], 2) if memory is None else [memory] * 2
@@ -71,7 +71,7 @@ def _stations(rng, weight, count=20, length=200):
         _pair(rng, np.zeros(length), weight, 0.5),
     )
     values = 0.4 * local.values + np.tile(regional.values, count)
-    timeline = Timeline("number", 1.0, (0.0,) * count)
+    timeline = Timeline("day", 1.0, (0.0,) * count)
     return Series(local.names, values, local.group_bounds, timeline=timeline)
 
 

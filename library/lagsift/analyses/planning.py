@@ -44,6 +44,8 @@ def load_plan(kind: str, stored: bytes) -> Plan[Any]:
 def _columns_of(spec: BaseSpec, series: Series) -> list[str]:
     fields = vars(spec)
     names = [resolve_target(series, fields["target"])] if "target" in fields else []
+    if "columns" in fields:
+        names += fields["columns"] or series.names
     embeddings = [
         v for v in (*fields.values(), *fields.get("embeddings", ())) if isinstance(v, dict)
     ]

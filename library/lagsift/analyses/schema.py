@@ -34,10 +34,10 @@ class BaseSpec(Request):
     """A question about a series."""
 
     examples: ClassVar[list[dict[str, Any]]] = [{}]
-    """Fields for a series with the column `x`. /docs offers the first, and a worker runs them all
+    """Fields for the series `example_columns`. /docs offers the first, and a worker runs them all
     to compile its kernels."""
     fewest_columns: ClassVar[int] = 1
-    """How many columns the analysis needs. The series of its examples has that many."""
+    """How many columns the analysis needs."""
     transforms_itself: ClassVar[bool] = False
     """Does the analysis take the series as it is, so as to answer in its original units?"""
 
@@ -55,6 +55,12 @@ class BaseSpec(Request):
     """Applied to every column that is used, before the analysis. `log_difference` is the
     difference of the logarithms. Epsilons and errors are then in the new units; forecasts are
     mapped back."""
+
+    @classmethod
+    def example_columns(cls, values: list[float]) -> dict[str, list[float]]:
+        """The values as the column `x`, then as many lagged copies as the analysis needs."""
+        lags = range(cls.fewest_columns)
+        return {f"x{lag or ''}": values[-lag:] + values[:-lag] for lag in lags}
 
 
 class TargetSpec(BaseSpec):

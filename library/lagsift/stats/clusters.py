@@ -10,7 +10,7 @@ _SPARSEST = 4  # Times for each step.
 
 
 def common_times(series: Series) -> Ints:
-    """Each step's time, in steps from the first. Separate trials, and groups far apart, start at 0."""
+    """Each step's time, from 0. Separate trials, and groups far apart, all start together."""
     lengths, firsts = np.diff(series.group_bounds), series.group_bounds[:-1]
     starts = series.shared_clock
     if starts is not None and starts.max() <= _SPARSEST * series.length:
@@ -28,7 +28,7 @@ class Clusters:
         self._others = sizes @ sizes / times.size - 1
 
     def design_effects(self, residuals: Floats, functions: Floats) -> Floats:
-        """For each function, the variance of its product with the residuals over that if independent.
+        """The variance of each function's product with the residuals, over that of lone rows.
 
         It is the larger of Moulton's (1986) factor, which is steady but takes all the groups to be
         equally correlated, and the cluster-robust estimate of Liang & Zeger (1986).

@@ -20,7 +20,7 @@ from lagsift.analyses._confounders.components import (
     fitted,
     trend_functions,
 )
-from lagsift.base.arrays import Floats
+from lagsift.base.arrays import Floats, Ints
 
 _LEAST_CYCLES = 3  # Anything slower is a trend.
 _BAND = 24  # Frequencies whose median power is their background.
@@ -33,6 +33,7 @@ _EXACT = 1e-4  # In spreads.
 # These bound the work.
 _MOST_SEASONS = 6
 _MOST_ORDER = 12
+_LONGEST_FOLD = 2000
 _TREND_POINTS = 512
 
 
@@ -124,7 +125,7 @@ def _proposals(signal: Floats) -> Iterator[Season]:
                 yield from (Season(own, n) for n in _HARMONICS if multiple <= n <= own / 2)
             yield Season(whole, None)
 
-    # The variance of the means by phase is a sum of the autocorrelations at multiples of the period.
+    # The variance of the means by phase is a sum of autocorrelations at multiples of the period.
     correlations = np.fft.irfft(power)[:size] / power.mean()
     periods, multiples, starts = _multiples(size)
     squares = periods * (1 + 2 * np.add.reduceat(correlations[multiples], starts))
@@ -134,9 +135,9 @@ def _proposals(signal: Floats) -> Iterator[Season]:
 
 
 @lru_cache(1)
-def _multiples(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _multiples(size: int) -> tuple[Ints, Ints, Ints]:
     """The periods to fold at, all their multiples below `size`, and where each one's begin."""
-    periods = np.arange(2, min(size // _LEAST_CYCLES, 2000) + 1)
+    periods = np.arange(2, min(size // _LEAST_CYCLES, _LONGEST_FOLD) + 1)
     counts = (size - 1) // periods
     starts = np.cumsum(counts) - counts
     factors = np.arange(counts.sum()) - np.repeat(starts, counts) + 1

@@ -164,7 +164,7 @@ class Regression:
 
     @cached_property
     def design_effects(self) -> Floats:
-        """For each column, roughly how much groups that share times inflate its tests' variances."""
+        """For each column, roughly how much groups that share times inflate its variances."""
         return self.design.clusters.design_effects(self.residuals, self.design.innovations[:, 0])
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lagsift.analyses.network.schema import Link, NetworkResult
-from lagsift.show.tables import rounded, written_p
+from lagsift.show.tables import Table, rounded, table_of, written_p
 from lagsift.show.view import View
 
 _MOST_NAMED = 5
@@ -17,11 +17,12 @@ def _sentences(result: NetworkResult) -> Iterator[str]:
     if found:
         verb = "are" if found[1:] else "is"
         named = _some([f"{link.source} → {link.target} ({_at_lags(link)})" for link in found])
-        yield f"Of {len(links):,} possible links, {len(found):,} {verb} significant {rate}: {named}."
+        count = f"Of {len(links):,} possible links, {len(found):,} {verb}"
+        yield f"{count} significant {rate}: {named}."
     else:
-        closest = links[0]
+        closest = f"{links[0].source} → {links[0].target}"
         yield f"None of the {len(links):,} possible links is significant {rate}."
-        yield f"The closest is {closest.source} → {closest.target} (q = {written_p(closest.q_value)})."
+        yield f"The closest is {closest} (q = {written_p(links[0].q_value)})."
     if result.same_step:
         named = _some([f"{pair.first} and {pair.second}" for pair in result.same_step])
         yield f"Related at the same step, with no direction: {named}."
@@ -38,36 +39,20 @@ def _some(items: list[str]) -> str:
     return "; ".join(items[:_MOST_NAMED] + [f"and {more:,} more"] * (more > 0))
 
 
-def _leading_links(result: NetworkResult) -> list[Link]:
-    return result.links[: sum(link.significant for link in result.links) + _MISSES_SHOWN]
+def _tables(result: NetworkResult) -> list[Table]:
+    leading = result.links[: sum(link.significant for link in result.links) + _MISSES_SHOWN]
+    evidence = {"p_value": "p", "q_value": "q"}
+    links = table_of(
+        "The significant links, and the closest others. Lags are steps before the target",
+        leading,
+        {"source": "source", "target": "target", "information": "nats", "standard_error": "±"}
+        | evidence
+        | {"lags": "significant at lags"},
+        {},
+    )
+    headings = {"first": "column", "second": "with", "information": "nats"} | evidence
+    same_step = table_of("Pairs that stay related at lag 0", result.same_step, headings, {})
+    return [links, same_step] if result.same_step else [links]
 
 
-VIEW = View(
-    "Which columns drive which?",
-    _sentences,
-    {
-        "links": (
-            "The significant links, and the closest others. Lags are steps before the target",
-            {
-                "source": "source",
-                "target": "target",
-                "information": "nats",
-                "standard_error": "±",
-                "p_value": "p",
-                "q_value": "q",
-                "lags": "significant at lags",
-            },
-        ),
-        "same_step": (
-            "Pairs that stay related at lag 0",
-            {
-                "first": "column",
-                "second": "with",
-                "information": "nats",
-                "p_value": "p",
-                "q_value": "q",
-            },
-        ),
-    },
-    rows={"links": _leading_links},
-)
+VIEW = View("Which columns drive which?", _sentences, {}, more_tables=_tables)
