@@ -40,6 +40,8 @@ def fields_of(kind: str, columns: list[str]) -> dict:
         return {"analysis": {"kind": "lag_selection"}, "over": "columns"}
     if kind == "entropy":
         return {"of": {"x": [1]}, "given": {"x": [-1, 0]} | {name: [0] for name in columns[1:]}}
+    if SPECS[kind].fewest_columns > 1:
+        return {}
     takes_inputs = columns[1:] and "inputs" in SPECS[kind].model_fields
     return {"target": "x"} | ({"inputs": columns[1:]} if takes_inputs else {})
 
@@ -83,6 +85,9 @@ def main() -> None:
             cells = []
             with PeakMemory(children(stack, "worker")[0]) as memory:
                 for file, columns in zip(files, cases.values(), strict=True):
+                    if len(columns) < SPECS[kind].fewest_columns:
+                        cells.append("-")
+                        continue
                     fields = fields_of(kind, list(columns))
                     flags = [
                         f"--{k}={v if isinstance(v, str) else json.dumps(v)}"
@@ -98,7 +103,8 @@ def main() -> None:
 
         print_row(["`GET /report`, 20,000 values", "seconds", "kB"], header=True)
         for kind, model in SPECS.items():
-            job = client.submit(cases["20,000 noisy"], model(**fields_of(kind, ["x"])))
+            columns = model.example_columns(cases["20,000 noisy"]["x"].tolist())
+            job = client.submit(columns, model(**fields_of(kind, ["x"])))
             size = len(job.report().encode()) / 1000
             print_row([f"`{kind}`", f"{median_seconds(job.report, 3):.2f}", f"{size:.0f}"])
 

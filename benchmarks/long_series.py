@@ -33,6 +33,8 @@ def main() -> None:
     with servers() as stack, Client(stack.url) as client:
         client.upload(x[: 10**6])  # Starts the process that reads large bodies.
         for kind, model in SPECS.items():
+            if model.fewest_columns > 1:
+                continue
             runs = [partial(client.run, c, model(**fields_of(kind, [*c]))) for c in cases.values()]
             with PeakMemory(children(stack, "worker")[0]) as memory:
                 seconds = [median_seconds(run, repeats=1) for run in runs]

@@ -35,6 +35,9 @@ LINEAR = {
     "AR(2), resonant": _linear([1, -1.6, 0.9]),
     "AR(2), smooth": _linear([1, -1.85, 0.87]),
     "Moving average": _linear([1], np.ones(6)),
+    "AR(3) in noise": lambda rng, length: (
+        _linear([1, -0.4, 0, -0.4])(rng, length) + rng.standard_normal(length)
+    ),
     "AR(1), rounded": lambda rng, length: _linear([1, -0.8])(rng, length).round(),
     "AR(1), clipped": lambda rng, length: _linear([1, -0.8])(rng, length).clip(-1, 2),
 }

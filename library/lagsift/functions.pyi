@@ -9,6 +9,8 @@ from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderResult
 from lagsift.analyses.entropy.schema import Entropy, EntropyResult
 from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelectionResult
 from lagsift.analyses.forecast.schema import Forecast, ForecastResult
+from lagsift.analyses.network.schema import Network, NetworkResult
+from lagsift.analyses.nonlinearity.schema import Nonlinearity, NonlinearityResult
 from lagsift.analyses.batch.schema import Batch, BatchResult
 from lagsift.series.series import Series
 
@@ -32,8 +34,9 @@ class _Reading(TypedDict, total=False):
     wide: bool | None
 
 __all__ = ['read', 'lag_selection', 'optimal_embedding', 'prediction_error', 'markov_order',
-    'entropy', 'delay_selection', 'forecast', 'batch', 'LagSelection', 'OptimalEmbedding',
-    'PredictionError', 'MarkovOrder', 'Entropy', 'DelaySelection', 'Forecast', 'Batch']
+    'entropy', 'delay_selection', 'forecast', 'network', 'nonlinearity', 'batch', 'LagSelection',
+    'OptimalEmbedding', 'PredictionError', 'MarkovOrder', 'Entropy', 'DelaySelection', 'Forecast',
+    'Network', 'Nonlinearity', 'Batch']
 
 def read(data: Any, *, time: Sequence[str | float] | str | float | None = None,
         group: Sequence[str | float] | str | float | None = None,
@@ -112,8 +115,24 @@ def forecast(data: Any, *, target: str | None = None, horizon: int = 1,
         'log_difference']] = None, progress: bool = False, threads: int | None = None,
         **reading: Unpack[_Reading]) -> ForecastResult:
     """What comes next?"""
+def network(data: Any, *, columns: list[str] | None = None, history: int | None = None,
+        alpha: float = 0.05, theiler: Union[int, Literal['auto']] = 'auto',
+        pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+        transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+        progress: bool = False, threads: int | None = None,
+        group: Sequence[str | float] | str | float | None = None,
+        **reading: Unpack[_Reading]) -> NetworkResult:
+    """Which columns drive which? Every ordered pair is tested, given all the other columns."""
+def nonlinearity(data: Any, *, target: str | None = None, lead: int = 1, surrogates: int = 199,
+        alpha: float = 0.05, dimension: int = 3, delay: int | None = None, theiler: Union[int,
+        Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+        transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+        progress: bool = False, threads: int | None = None,
+        group: Sequence[str | float] | str | float | None = None,
+        **reading: Unpack[_Reading]) -> NonlinearityResult:
+    """Is the series nonlinear? The null is a linear Gaussian process behind a monotonic sensor."""
 def batch(data: Any, *,
-        analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+        analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast | Network | Nonlinearity,
         over: Optional[Literal['groups', 'columns']] = None, progress: bool = False,
         threads: int | None = None, group: Sequence[str | float] | str | float | None = None,
         **reading: Unpack[_Reading]) -> BatchResult:

@@ -39,7 +39,7 @@ SERIES_BODY = _request_body(
 _JOB_EXAMPLES = {
     kind: {
         "analysis": {"kind": kind, **spec.examples[0]},
-        "series": {"values": _VALUES},
+        "series": {"columns": spec.example_columns(_VALUES)},
     }
     for kind, spec in SPECS.items()
 }

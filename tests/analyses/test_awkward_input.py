@@ -15,7 +15,8 @@ from tests.support import analyse, plan
 
 AR = autoregressive(3000, {0: 0.4, -2: 0.4}, seed=7)
 NOISE = autoregressive(3000, {}, seed=8)
-every_kind = pytest.mark.parametrize("kind", [kind for kind in SPECS if kind != "batch"])
+WITHOUT_LAGS = "batch", "network", "nonlinearity"
+every_kind = pytest.mark.parametrize("kind", [kind for kind in SPECS if kind not in WITHOUT_LAGS])
 
 
 def spec_of(kind, **fields):

@@ -85,6 +85,8 @@ def test_json_holds_the_series_and_each_result(run, table):
 @pytest.mark.parametrize("kind", SPECS)
 def test_every_analysis_is_shown(run, table, kind):
     fields = ["--of", '{"flow": [1]}'] if kind == "entropy" else ["--target", "flow"]
+    if SPECS[kind].fewest_columns > 1:
+        fields = []
     if kind == "batch":
         kind, fields = "lag_selection", ["--over", "columns"]
     status, out, _ = run(table, "--kind", kind, *fields)

@@ -36,7 +36,7 @@ def _compile() -> None:
 
 
 def _run_tiny_jobs() -> None:
-    series = Series.of({"x": henon(300)})
     for spec in SPECS.values():
+        series = Series.of(spec.example_columns(henon(300).tolist()))
         for fields in spec.examples:
             run(series, spec(**fields), threads=1)

@@ -9,6 +9,8 @@ from lagsift.analyses.markov_order.schema import MarkovOrder, MarkovOrderResult
 from lagsift.analyses.entropy.schema import Entropy, EntropyResult
 from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelectionResult
 from lagsift.analyses.forecast.schema import Forecast, ForecastResult
+from lagsift.analyses.network.schema import Network, NetworkResult
+from lagsift.analyses.nonlinearity.schema import Nonlinearity, NonlinearityResult
 from lagsift.analyses.batch.schema import Batch, BatchResult
 
 class _Reading(TypedDict, total=False):
@@ -95,8 +97,25 @@ class Methods:
             'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
+    def network(self: Any, /, data: Any, *, columns: list[str] | None = None,
+            history: int | None = None, alpha: float = 0.05, theiler: Union[int,
+            Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
+            group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> NetworkResult:
+        """Which columns drive which? Every ordered pair is tested, given all the other columns."""
+    def nonlinearity(self: Any, /, data: Any, *, target: str | None = None, lead: int = 1,
+            surrogates: int = 199, alpha: float = 0.05, dimension: int = 3,
+            delay: int | None = None, theiler: Union[int, Literal['auto']] = 'auto',
+            pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
+            group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> NonlinearityResult:
+        """Is the series nonlinear? The null is a linear Gaussian process behind a monotonic sensor."""
     def batch(self: Any, /, data: Any, *,
-            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast | Network | Nonlinearity,
             over: Optional[Literal['groups', 'columns']] = None, timeout: float = 3600.0,
             progress: bool = False, group: Sequence[str | float] | str | float | None = None,
             **reading: Unpack[_Reading]) -> BatchResult:
@@ -167,8 +186,25 @@ class AsyncMethods:
             'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
+    async def network(self: Any, /, data: Any, *, columns: list[str] | None = None,
+            history: int | None = None, alpha: float = 0.05, theiler: Union[int,
+            Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
+            group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> NetworkResult:
+        """Which columns drive which? Every ordered pair is tested, given all the other columns."""
+    async def nonlinearity(self: Any, /, data: Any, *, target: str | None = None, lead: int = 1,
+            surrogates: int = 199, alpha: float = 0.05, dimension: int = 3,
+            delay: int | None = None, theiler: Union[int, Literal['auto']] = 'auto',
+            pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
+            group: Sequence[str | float] | str | float | None = None,
+            **reading: Unpack[_Reading]) -> NonlinearityResult:
+        """Is the series nonlinear? The null is a linear Gaussian process behind a monotonic sensor."""
     async def batch(self: Any, /, data: Any, *,
-            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast,
+            analysis: LagSelection | OptimalEmbedding | PredictionError | MarkovOrder | Entropy | DelaySelection | Forecast | Network | Nonlinearity,
             over: Optional[Literal['groups', 'columns']] = None, timeout: float = 3600.0,
             progress: bool = False, group: Sequence[str | float] | str | float | None = None,
             **reading: Unpack[_Reading]) -> BatchResult:

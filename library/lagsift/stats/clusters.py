@@ -35,7 +35,7 @@ class Clusters:
         """
         if not self._others:
             return np.ones(functions.shape[:-1])
-        effects = (
+        effects: Floats = (
             1 + np.maximum(self._excess(residuals), 0) * self._excess(functions) / self._others
         )
         if self._starts.size >= _ENOUGH_TIMES:
@@ -43,7 +43,7 @@ class Clusters:
             slopes = functions @ residuals / (np.sum(functions**2, axis=-1) + 1e-12)
             products = functions * (residuals - slopes[..., None] * functions)
             effects = np.maximum(effects, 1 + self._excess(products))
-        return np.maximum(effects, 1)
+        return effects.clip(min=1)
 
     def _excess(self, signals: Floats) -> Floats:
         """The intraclass correlation, times the number of other rows in a cluster."""

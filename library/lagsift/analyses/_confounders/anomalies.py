@@ -86,6 +86,7 @@ def _take_out(
 ) -> list[Component]:
     """Changes the columns in place, and says what it took out."""
     span, level = int(times.max()) + 1, level / len(columns)
+    found: list[Component]
     if span < _FEWEST_TIMES:
         # Too few to tell a season from a trend: each time gets its own mean, if those differ.
         means: list[Component] = [Season(span, None)]
@@ -110,7 +111,8 @@ def _find(signals: list[Floats], level: float, parallel_map: ParallelMap) -> lis
     for signal in signals:
         (seasons,) = parallel_map(partial(find_seasons, known=seasons, level=level), [signal])
     if seasons:
-        smoothers = [part.smoother(np.arange(signals[0].size)) for part in (*seasons, Trend(2))]
+        parts: list[Component] = [*seasons, Trend(2)]
+        smoothers = [part.smoother(np.arange(signals[0].size)) for part in parts]
         signals = [signal - fitted(signal, smoothers)[:-1].sum(axis=0) for signal in signals]
     trends = sorted(trend for signal in signals if (trend := find_trend(signal, level)))
     return [*seasons, *trends[-1:]]

@@ -105,12 +105,13 @@ class _Groups:
         cells = (self.index * blocks + self._place * blocks // self._lengths[self.index])[present]
         size = self._count * blocks
         sums, counts = np.bincount(cells, values[present], size), np.bincount(cells, None, size)
-        return sums.reshape(-1, blocks), counts.reshape(-1, blocks)
+        return sums.astype(float).reshape(-1, blocks), counts.reshape(-1, blocks)
 
     def _quantiles(self, values: Floats, share: float) -> Floats:
         ordered = values[np.lexsort((values, self.index))]
         last = np.maximum(self._block_sums(values, 1)[1][:, 0] - 1, 0)
-        return np.nan_to_num(ordered[self._starts + (share * last).astype(np.int64)])
+        quantiles: Floats = ordered[self._starts + (share * last).astype(np.int64)]
+        return np.nan_to_num(quantiles)
 
 
 def standardised(column: Floats) -> Floats:

@@ -62,7 +62,7 @@ def fitted(values: Floats, smoothers: Sequence[Callable[[Floats], Floats]]) -> F
             step = smooth(left)
             part += step
             left -= step
-            moved += step @ step
+            moved += float(step @ step)
         if len(smoothers) < 2 or moved <= _CONVERGED**2 * (left @ left):
             break
     return parts

@@ -89,12 +89,14 @@ class Design:
 
     def beyond_history(self, column: int, lag: int) -> Floats:
         values = self._bases[column].values[np.maximum(self.rows - lag, 0)]
-        return np.nan_to_num(values * (self._reach >= lag))[None]
+        functions: Floats = np.nan_to_num(values * (self._reach >= lag))[None]
+        return functions
 
     def drift_share(self, functions: Floats) -> Floats:
         """Of functions of length 1: the share of their variance in the slowest changes."""
         parts = functions @ self._slowest
-        return np.maximum(np.vecdot(parts, parts) - _SLOWEST / self.rows.size, 0)
+        shares: Floats = np.vecdot(parts, parts) - _SLOWEST / self.rows.size
+        return shares.clip(min=0)
 
     def all_degrees(self, column: int, lag: int) -> Floats:
         """With the higher degrees that `functions` lacks."""

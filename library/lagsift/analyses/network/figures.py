@@ -38,7 +38,7 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
     for column, place in places.items():
         right = place.real > 0
         axes.text(
-            *_xy(1.1 * place),
+            *_xy((1.07 if crowded else 1.16) * place),
             name(column, 10),
             ha="center" if abs(place.real) < 0.1 and not crowded else "left" if right else "right",
             va="center",
@@ -66,10 +66,11 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
         )
         axes.add_patch(arrow)
         if len(found) <= _MOST_LABELLED:
-            middle = (start + end) / 2 - 0.5j * _BEND * (end - start)
+            # Links cross most often half way along.
+            middle = start + (0.3 - 0.42j * _BEND) * (end - start)
             lags, box = ",".join(map(str, link.lags)), {"fc": "white", "ec": "none", "pad": 0.5}
             axes.text(*_xy(middle), lags, ha="center", va="center", fontsize=8, bbox=box)
-    axes.set(xlim=(-1.75, 1.75), ylim=(-1.35, 1.35), xticks=[], yticks=[], aspect="equal")
+    axes.set(xlim=(-1.9, 1.9), ylim=(-1.35, 1.35), xticks=[], yticks=[], aspect="equal")
     axes.set_xlabel(f"{len(found):,} of {len(result.links):,} possible links")
     axes.set_ylabel(f"{len(columns)} columns")
     axes.spines[:].set_visible(False)

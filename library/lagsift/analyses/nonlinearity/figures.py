@@ -16,7 +16,7 @@ def panels(result: NonlinearityResult) -> Iterator[Panel]:
 
     def histogram(axes: Axes) -> None:
         ends = min(others[0], result.statistic) - 1e-6, max(others[-1], result.statistic) + 1e-6
-        axes.hist(others, 40, ends, color=BLUE, label="surrogates")
+        axes.hist(others, bins=40, range=ends, color=BLUE, label="surrogates")
         axes.axvline(result.statistic, color=VERMILION, linestyle="--", label="the data")
         axes.set(xlabel=_LABEL, ylabel="Surrogates")
         axes.locator_params("x", nbins=5)

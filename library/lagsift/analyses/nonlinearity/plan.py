@@ -16,6 +16,7 @@ from lagsift.analyses.plan import (
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.schema import Note
 from lagsift.errors import Refused
+from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 from lagsift.stats.autocorrelation import first_lag_under
 
@@ -59,23 +60,24 @@ def plan_nonlinearity(spec: Nonlinearity, series: Series) -> Plan[NonlinearitySe
         )
         notes.append(Note(code="stretch_used", message=message))
 
-    scores = _ranks(column[first:end])
-    if not scores.any():
+    ranks = mid_ranks(column[first:end])
+    cut, length = _matching_ends(ranks, span + _FEWEST_ROWS)
+    stretch = Series.of({target: ranks[cut : cut + length]})
+    if not np.ptp(stretch.values):
         raise Refused("constant_column", f"Column {target!r} is constant in its longest stretch.")
-    cut, length = _matching_ends(scores, span + _FEWEST_ROWS)
     widest = max(length // (10 * spec.dimension), 1)
-    smooth = first_lag_under(_DELAY_CORRELATION, scores, np.array([0, scores.size]), widest)
-    stretch = Series.of({target: column[first + cut : first + cut + length]})
+    smooth = first_lag_under(_DELAY_CORRELATION, stretch.values[0], stretch.group_bounds, widest)
     settings = NonlinearitySettings(
-        theiler=resolve_theiler(stretch, spec, target, scale, np.arange(length)),
+        theiler=resolve_theiler(
+            stretch, spec, target, Scale.of(stretch.values[0]), np.arange(length)
+        ),
         seed=spec.seed,
         target=target,
         lead=spec.lead,
         surrogates=spec.surrogates,
         alpha=spec.alpha,
         dimension=spec.dimension,
-        delay=spec.delay
-        or min(smooth or widest, max((length - spec.lead) // 4 // spec.dimension, 1)),
+        delay=spec.delay or smooth or widest,
         first=first + cut,
         length=length,
     )
@@ -101,10 +103,6 @@ def mid_ranks(values: Floats) -> Floats:
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
     ranks: Floats = (np.cumsum(counts) - (counts + 1) / 2)[level]
     return ranks
-
-
-def _ranks(values: Floats) -> Floats:
-    return mid_ranks(values) / (values.size - 1) - 0.5
 
 
 def _longest_stretch(column: Floats, group_bounds: Ints) -> tuple[int, int]:

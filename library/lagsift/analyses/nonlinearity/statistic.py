@@ -53,5 +53,5 @@ def statistics(
         )
         sums, counts = analogue_sums(points, reach, settings.theiler)
         errors = points[-1] - sums / (counts + SHRINKAGE)
-        found[number] = errors @ errors
-    return np.sqrt(found / (end - first)) / _UNIT
+        found[number] = np.sqrt(errors @ errors / errors.size) / _UNIT
+    return found
