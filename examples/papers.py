@@ -16,8 +16,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import lagsift
-from lagsift import systems
-from lagsift.analyses.schema import BaseResult
+from lagsift import BaseResult, systems
 
 Figures = Iterator[tuple[str, Figure]]
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lagsift import functions
+from lagsift.analyses.schema import BaseResult, BaseSpec
 from lagsift.client.errors import JobCanceled, JobFailed, JobTimeout, NoResult
 from lagsift.errors import APIError, ConnectionFailed, LagsiftError, NotFound, Refused
 from lagsift.functions import *  # noqa: F403
@@ -34,6 +35,8 @@ __all__ = [
     "APIError",
     "AsyncClient",
     "AsyncJob",
+    "BaseResult",
+    "BaseSpec",
     "Client",
     "ConnectionFailed",
     "Job",

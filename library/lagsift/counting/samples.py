@@ -8,7 +8,7 @@ import numpy as np
 
 from lagsift.base.arrays import Floats
 
-# Tuned by `benchmarks/sampling.py`, for the least error in a given time.
+# These trade error against time. `benchmarks/sampling.py` measures the errors that they leave.
 RARE_MATCHES = 1 / 6
 _ROWS_FOR_RARE_MATCHES = 200_000
 _SHORTEST_SEGMENT = 200

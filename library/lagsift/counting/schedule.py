@@ -16,6 +16,7 @@ from lagsift.counting.stencils import FAST_BITS, Terms
 from lagsift.series.rows import count_times
 from lagsift.series.series import Series
 
+# Limits on the work.
 _ALWAYS_EXACT = 50_000  # The papers' longest series.
 _EXACT_SECONDS = 5.0
 _SAMPLE_SECONDS = 1.0
@@ -34,7 +35,7 @@ class Method(NamedTuple):
 
     name: Literal["dense", "sparse", "incremental"]
     stride: int = 1
-    """The rows that one visit serves, on the dense method."""
+    """The rows that one visit serves, in the dense method."""
     sample: Sample = EVERY_PAIR
 
 
@@ -81,13 +82,10 @@ def schedule(
 
 def _costs(terms: Terms, runs: Runs, matching: Mapping[str, Floats]) -> Costs:
     """Of every pair."""
-    count = matching[terms[0].column].size
+    dense = dense_costs(terms, runs, matching[terms[0].column].size)
     between = {name: np.diff(share, prepend=0) for name, share in matching.items()}
     return {
-        **{
-            Method("dense", stride): cost
-            for stride, cost in dense_costs(terms, runs, count).items()
-        },
+        **{Method("dense", stride): cost for stride, cost in dense.items()},
         Method("sparse"): sparse_cost(terms, runs, matching, with_newer=False),
         Method("incremental"): sparse_cost(terms, runs, between, with_newer=True),
     }
@@ -96,7 +94,7 @@ def _costs(terms: Terms, runs: Runs, matching: Mapping[str, Floats]) -> Costs:
 def _sample_costs(
     terms: Terms, runs: Runs, matching: Mapping[str, Floats], rare: Sample, common: Sample
 ) -> Costs:
-    """Each of the two samples serves its own epsilons, on the method that suits it."""
+    """Each of the two samples serves its own epsilons, by the method that suits it."""
     costs, is_common = {}, matching[terms[0].column] > RARE_MATCHES
     for sample in dict.fromkeys([common, rare]):
         blocks, kept, segment = sample
@@ -138,18 +136,15 @@ def _chained(epsilons: Sequence[float], choices: list[Costs], overhead: float) -
             method: Step(epsilon, method, float(visiting[place]) + fixed + overhead)
             for method, (visiting, fixed) in costs.items()
         }
-        fresh = min(
-            (s for s in steps.values() if s.method.name != "incremental"), key=lambda s: s.seconds
-        )
+        afresh = (step for step in steps.values() if step.method.name != "incremental")
+        fresh = min(afresh, key=lambda step: step.seconds)
         chain = chains[-1] if chains else ()
-        incremental = (
-            steps.get(Method("incremental", sample=chain[-1].method.sample)) if chain else None
-        )
+        added = steps.get(Method("incremental", sample=chain[-1].method.sample)) if chain else None
         spent = sum(step.seconds for step in chain)
         # No one chain of a long job may hold up the rest.
         short = spent < _CHAIN_SECONDS + fresh.seconds
-        if incremental and short and fresh.seconds - incremental.seconds > _RESTART_SHARE * spent:
-            chains[-1] += (incremental,)
+        if added and short and fresh.seconds - added.seconds > _RESTART_SHARE * spent:
+            chains[-1] += (added,)
         else:
             chains.append((fresh,))
     return chains

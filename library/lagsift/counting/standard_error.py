@@ -65,9 +65,8 @@ class StandardError:
         )
         blocks = self._block[rows].astype(np.int64)
         in_head = blocks < BLOCKS
-        short = _short_range_variance(
-            blocks[in_head], found[:, in_head], partners.size / counter.rows.size
-        )
+        sampled_share = partners.size / counter.rows.size
+        short = _short_range_variance(blocks[in_head], found[:, in_head], sampled_share)
         long = _long_range_variance(blocks[~in_head], found[:, ~in_head])
         from_rows = max(short * np.count_nonzero(in_head) / count.row_count, long)
         return math.sqrt(4 * from_rows + 1 / pairs - 1 / given_pairs)

@@ -53,13 +53,11 @@ def anchor_families(terms: Terms, with_newer: bool) -> dict[Family, str]:
     """
     families: dict[str, list[Family]] = {}
     for place, anchor in enumerate(terms):
-        marginal = Marginal(
-            terms[: place * with_newer] + terms[place + 1 :], -anchor.offset, anchor
-        )
+        others = terms[: place * with_newer] + terms[place + 1 :]
+        marginal = Marginal(others, -anchor.offset, anchor)
         own = families.setdefault(anchor.column, [])
-        if own and len(stencil_of((*own[-1], marginal))) <= max(
-            FAST_BITS - 1, len(stencil_of(own[-1]))
-        ):
+        widest = max(FAST_BITS - 1, len(stencil_of(own[-1]))) if own else 0
+        if own and len(stencil_of((*own[-1], marginal))) <= widest:
             own[-1] += (marginal,)
         else:
             own.append((marginal,))
