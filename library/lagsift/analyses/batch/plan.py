@@ -18,7 +18,8 @@ MAX_ITEMS = 100_000
 _MOST_PARTS = 1024
 _PLANNED_ITEMS = 5
 _SECONDS_FOR_EACH_ITEM = 0.005
-"""To plan it and write its result, which the item's own plan does not count."""
+_SECONDS_FOR_EACH_EPSILON = 0.001
+"""Time in Python, which an item's own plan leaves out but which adds up over short series."""
 _BYTES_FOR_EACH_ITEM = 1500
 """For its label, and its summary or its refusal."""
 _FAULTS_OF_THE_SPEC = {
@@ -83,7 +84,7 @@ def plan_batch(spec: Batch, series: Series) -> Plan[BatchSettings]:
         ),
         notes=[],
         scales={},
-        work=total(lambda plan: plan.work) + _SECONDS_FOR_EACH_ITEM * count,
+        work=total(_seconds) + _SECONDS_FOR_EACH_ITEM * count,
         less_work=f"Send fewer {over} at a time, or ask less of each.",
         parts=min(count, _MOST_PARTS),
         result_bytes=SMALL_RESULT_BYTES + int(total(_result_bytes)) + _BYTES_FOR_EACH_ITEM * count,
@@ -100,6 +101,10 @@ def _require_free_target(spec: BaseSpec) -> None:
         raise Refused(
             "conflicting_fields", "Over columns, each is the target in turn. Leave out `target`."
         )
+
+
+def _seconds(plan: Plan[Any]) -> float:
+    return plan.work + _SECONDS_FOR_EACH_EPSILON * len(getattr(plan.settings, "epsilons", ()))
 
 
 def _result_bytes(plan: Plan[Any]) -> int:
