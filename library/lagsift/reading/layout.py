@@ -21,6 +21,7 @@ _RUN = 8
 """So many rows of data on end are the table, and not settings in a preamble."""
 _JUDGED = 30
 """A row is judged by so many of its cells."""
+_FAILED = re.compile(r"(?i)^(err(or)?|fault|fail(ed)?|invalid|over|bad)$|[^\w.]\d+\.\d+$")
 _SUMMARY = re.compile(r"(?i)(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?")
 
 
@@ -54,7 +55,7 @@ class Shape:
         if has_data(row):
             return is_time_run(row) and list(self.measured.values()).count("date") < 6
         spans = 2 * len(self.said(row)) >= len(self.measured) and not self._is_labelled(row)
-        remark = self.aligned and PROSE.search(" ".join(row[:_JUDGED]))
+        remark = self.aligned and len(row) != self.width and PROSE.search(" ".join(row[:_JUDGED]))
         return spans and not remark and len(set(filter(cell_kind, row[:_JUDGED]))) > 1
 
     def is_units(self, row: Row) -> bool:
@@ -102,11 +103,12 @@ def find_block(lines: list[Line], shape: Shape) -> tuple[int, int]:
     ends = (n for n in reversed(range(first, len(lines))) if _may_end(lines, n, shape))
     last = next(ends, first - 1)
     inside, outside = lines[first : last + 1], lines[:first] + lines[last + 1 :]
-    rows = [line for line in _some(inside) if shape.is_data(line.cells)]
+    rows = [line for line in _some(inside) if shape.is_data(line.cells) or has_data(line.cells)]
     rows = [line for line in rows if shape.delimiter != " " or not PROSE.search(line.text)]
     sentences = sum(bool(PROSE.search(line.text)) for line in outside)
     # A few lines with numbers in them are found in any letter.
     worded = shape.delimiter == " " and shape.labels and len(outside) > 1
+    worded = worded and not (first and shape.is_names(lines[first - 1].cells))
     stray = len(rows) <= sentences or worded or (len(rows) < 2 and len(outside) > 2)
     if (len(rows) < 10 and stray) or 2 * len(rows) < len(_some(inside)):
         raise Refused(
@@ -155,9 +157,9 @@ def _first(lines: list[Line], shape: Shape) -> int:
     first = marks.index("d", top + 1)
     dashes = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}.difference(*rows[first:])
     while first - 1 > top and any(row := rows[first - 1]) and not shape.is_units(row):
-        # A row of gaps is data, as is one with a failed reading just under the names.
-        failed = first - 2 in names and any(is_datum(cell) for cell, _ in shape.said(row))
-        failed |= shape.width == 1 < first and bool(re.search(r"[^\w.]\d+\.\d+$", row[0][-40:]))
+        # A row of gaps is data, as is one with a failed reading.
+        words = [cell[:80] for cell, _ in shape.said(row) if not is_datum(cell)]
+        failed = first > 1 and words and all(map(_FAILED.search, words))
         gaps = shape.is_data(row) and dashes.isdisjoint(row) and (names or len(row) == shape.width)
         if not (gaps or failed) or (shape.aligned and len(row) != shape.width):
             break

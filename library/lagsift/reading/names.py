@@ -21,7 +21,7 @@ _TITLE = re.compile(
 )
 """Over a lone column, what is worded like this is not its name."""
 _NO_NAME = re.compile(
-    r"(?i)[@!*;~&$].*|\S*[=:]|\S+=\S+|the|of|by|from|with|for|and|is|data|log|report|results|file"
+    r"(?i)[@!*;~&$].*|\S*[=:]|\S+=\S+|the|of|by|from|with|for|and|is|log|report|results"
 )
 """Where only spaces part the cells, such a word shows that the line is a remark."""
 _KEY = re.compile(
@@ -76,8 +76,9 @@ def _fitted(line: str, shape: Shape, data: Row) -> Row:
             return []
     reach = shape.width if shape.aligned else max(shape.measured) + 1
     if data and len(row) == reach - 1 > 0:
-        if shape.aligned and list(shape.measured.values())[:2] == ["date", "clock"]:
-            return [row[0], "", *row[1:]]
+        clocks = [n for n, kind in shape.measured.items() if kind == "clock"]
+        if shape.aligned and clocks and shape.measured.get(clocks[0] - 1) == "date":
+            return [*row[: clocks[0]], "", *row[clocks[0] :]]
         # Row numbers, row labels and years may go unnamed.
         if re.fullmatch(r"1|[12]\d\d\d", data[0]) or 0 not in shape.measured:
             return ["", *row] if len(row) > 1 or shape.aligned else []

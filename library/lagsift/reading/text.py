@@ -103,7 +103,7 @@ def _without_comments(text: bytes) -> tuple[bytes, list[str]]:
     if b"#" not in text and b"%" not in text and not _COMMENT.search(b"\n" + text[: 2**16]):
         return text, []
     text = b"\n" + text
-    top = re.match(rb"(?:\s*+[#%/].*+)*+", text)
+    top = re.match(rb"(?:\s*+[^-+.\d].*+)*+", text[: 2**19])
     comments = _COMMENT.findall(top[0] if top else b"")[-3:]
     return _COMMENT.sub(b"", text)[1:], [comment.decode().lstrip("#% ") for comment in comments]
 
