@@ -62,6 +62,14 @@ def test_header_lines_combine(header, names):
     assert read(f"{header}\n" + rows("{t:%F},{a},{b},{c}", DAYS)).names == names
 
 
+def test_the_same_names_under_a_new_title_are_a_second_table():
+    refusal("several_tables", "a,b\n" + rows("{a},{b}") + "\nBy year\na,b\n1,2\n3,4\n")
+
+
+def test_a_last_row_of_placeholders_keeps_its_values():
+    assert columns(read("a,b,c\n" + rows("{a},{b},{c}") + "5,***,***\n"))["a"] == [*A, 5]
+
+
 def test_a_header_that_repeats_is_no_row():
     assert columns(read(("a,b\n" + rows("{a},{b}")) * 2)) == {"a": [*A, *A], "b": [*B, *B]}
 
@@ -121,6 +129,7 @@ def test_escapes_never_survive():
     [
         [4.99, 9.99, 14.99, 19.99, 24.99, 99.99],
         [5, 8, 10, 20, 25, 99.99],
+        [*np.arange(3, 25, 0.75), 99.99],
         [*range(9, 300, 10), 999],
     ],
 )
@@ -211,6 +220,15 @@ def test_parquet_reads_as_its_frame_does(index):
     assert (info(stored), stored.timeline) == (info(sent), sent.timeline)
     assert stored.timeline
     assert columns(stored) == {"v": list(A)}
+
+
+def test_ids_that_are_text_stay_text():
+    series = read(encode({"unique_id": ["007", "007", "7"], "ds": [1, 2, 1], "y": [5, 3, 4]}))
+    assert (series.group_labels, series.integer_groups) == (("007", "7"), False)
+
+
+def test_a_long_count_beside_whole_numbers_is_two_columns():
+    assert read(table("", range(700), np.arange(700) % 7)).names == ("x2",)
 
 
 def parquet_of(frame):

@@ -64,7 +64,7 @@ def costly():
     yield empty_cells("<f8", (25_000_000, 0))
     yield rezipped(BOOK, lambda xml: xml.replace(b'r="B3"', b'r="W1000000"'))
     yield "".join(f'{{"k{n % 2000}": 1}}\n' for n in range(12_000))
-    yield "1," * 1999 + "1\n" + "\n" * 12_000 + "1," * 1999 + "1\n"
+    yield ("1," * 1999 + "1\n") * 9 + "1\n" * 12_000 + ("1," * 1999 + "1\n") * 9
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
@@ -117,3 +117,4 @@ def test_a_hundred_thousand_groups():
     series = read(encode(frame))
     assert (len(series.group_labels), series.group_labels[-1]) == (100_000, "99999")
     assert np.array_equal(series.values[0], frame["y"])
+    assert series.describe().groups[-1].last_time == 3

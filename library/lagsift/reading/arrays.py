@@ -38,7 +38,7 @@ def _column(name: str, field: Field) -> Column:
             import pyarrow.compute as pc
 
             text = pa.chunked_array(pa.array(cells, pa.string())).combine_chunks()
-            return Column(name, "text", pc.utf8_trim_whitespace(text), role)
+            return Column(name, "text", pc.utf8_trim_whitespace(text), role, quoted=True)
     raise ValueError(f"a column of {cells.dtype} and shape {cells.shape} is not a series")
 
 

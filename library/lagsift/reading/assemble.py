@@ -52,6 +52,7 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
         rows, bounds, labels = grouped(np.ones(values.shape[1], np.bool_), groups)
         values = values[:, rows]
     flags = [c.name for c in measured if _is_boolean(c) and not reading.options.resample]
+    numbered = [(key.kind, key.quoted) for key in keys] == [("number", False)]
     codes = np.nan_to_num(values[width:], nan=NO_CATEGORY).astype(np.uint8)
     return Series(
         tuple(column.name for column in measured),
@@ -61,7 +62,7 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
         timeline,
         tuple(ColumnRole(name=c.name, role=roles.get(c.name, "ignored")) for c in columns),
         tuple(reading.notes),
-        [key.kind for key in keys] == ["number"] and all(n.lstrip("-").isdigit() for n in labels),
+        numbered and all(label.lstrip("-").isdigit() for label in labels),
         {name: words for name, (_, words) in labelled.items()} | dict.fromkeys(flags, _BOOLEAN),
         dict(zip(labelled, map(bytes, codes), strict=True)),
     )

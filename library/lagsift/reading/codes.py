@@ -98,7 +98,8 @@ def _may_be_value(name: str, code: float, count: int, distance: float, rest: Flo
     levels = np.unique(rest)
     if 0 < code < 10_000 and rest[0] >= 0:
         nines = share(np.strings.endswith(np.strings.rstrip(levels[:999].astype("U"), "0."), "9"))
-        if nines > 0.4 or _PRICE.search(name) or (levels.size < 10 and distance < 10):
+        listable = levels.size < 10 or round(code % 1, 3) == 0.99
+        if nines > 0.4 or _PRICE.search(name) or (listable and distance < 15):
             return True
     low, high = np.quantile(rest, [0.25, 0.75])
     heavy = rest.size >= 100 and np.ptp(rest) > 10 * (high - low)

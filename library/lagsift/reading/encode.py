@@ -70,9 +70,10 @@ def _field(name: str, column: Any, role: str = "") -> Field:
 
 
 def _index(data: Any) -> list[Field]:
-    """The levels of a pandas index, unless it only counts the rows."""
-    index = getattr(data, "index", None)
-    if index is None or (index.name is None and getattr(index, "step", None) == 1):
+    """The levels of a pandas index, unless it only counts the rows, and not years."""
+    index: Any = getattr(data, "index", None)
+    counts = getattr(index, "step", None) == 1 and not 1700 <= index.start < index.stop <= 2101
+    if index is None or (index.name is None and counts):
         return []
     taken = {str(name) for name in getattr(data, "columns", [getattr(data, "name", None)])}
     fields = []

@@ -22,7 +22,7 @@ from lagsift.reading.table import (
 from lagsift.reading.words import TIME_MEANINGS, meaning, plain
 
 _MAX_GROUPS = 1_000_000
-_IDENTIFIER = re.compile(r"(?i:(^|[ _.])id)$|[a-z](Id|ID)$")
+_IDENTIFIER = re.compile(r"(?i:(^|[ _.])id|_nbr)$|[a-z](Id|ID)$")
 _CYCLIC = re.compile(r"(?i)(mon|tues?|wed|thu|fri)(\w*day)?|q\d|spring|summer|autumn|fall|winter")
 
 
@@ -81,7 +81,9 @@ def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
             cyclic = count in (7, 12) or _CYCLIC.fullmatch(column.factorized[1][0])
             likely = changes < count or (in_turns and not cyclic)
         elif shared:
-            likely = text or in_turns or changes < max(count, numbers.size / 10)
+            likely = (
+                text or np.ptp(np.bincount(numbers)) <= 1 or changes < max(count, numbers.size / 10)
+            )
         else:
             likely = _run_side_by_side(column.factorized[0], stamps, in_turns)
         possible += [column] if likely else []

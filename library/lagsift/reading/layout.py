@@ -7,6 +7,7 @@ before a run of such rows, and ends with the last of them. What lies outside it 
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from lagsift.errors import Refused
@@ -58,6 +59,11 @@ class Shape:
         remark = self.aligned and len(row) != self.width and PROSE.search(" ".join(row[:_JUDGED]))
         return spans and not remark and len(set(filter(cell_kind, row[:_JUDGED]))) > 1
 
+    def is_worded(self, row: Row) -> bool:
+        """Different words stand in half of the measured columns, whatever the row starts with."""
+        words = {cell for cell, _ in self.said(row) if not is_datum(cell)}
+        return len(words) > 1 and 2 * len(words) >= len(self.measured)
+
     def is_units(self, row: Row) -> bool:
         said = {cell[:80] for cell, _ in self.said(row)} - {"1"}
         return bool(said) and all(UNIT.fullmatch(cell) and not is_datum(cell) for cell in said)
@@ -108,9 +114,9 @@ def find_block(lines: list[Line], shape: Shape) -> tuple[int, int]:
     sentences = sum(bool(PROSE.search(line.text)) for line in outside)
     # A few lines with numbers in them are found in any letter.
     worded = shape.delimiter == " " and shape.labels and len(outside) > 1
-    worded = worded and not (first and shape.is_names(lines[first - 1].cells))
+    worded = worded and not (first and shape.is_names(lines[first - 1].cells) and not sentences)
     stray = len(rows) <= sentences or worded or (len(rows) < 2 and len(outside) > 2)
-    if (len(rows) < 10 and stray) or 2 * len(rows) < len(_some(inside)):
+    if (len(rows) < 10 and stray) or 4 * len(rows) < len(_some(inside)):
         raise Refused(
             "no_values",
             f"The file is not a table of numbers: it starts {lines[0].text[:60]!r}. If it holds "
@@ -121,6 +127,11 @@ def find_block(lines: list[Line], shape: Shape) -> tuple[int, int]:
         line.after_unseen for line in outside + inside[:1]
     ):
         raise several_tables(lines[first].cells)
+    titles = {line.text for line in outside}
+    for title, line in pairwise(inside):  # The names may come again, but not under a new title.
+        new = title.apart and title.text not in titles and not shape.is_data(title.cells)
+        if new and shape.is_names(line.cells):
+            raise several_tables(title.cells)
     return first, last
 
 
@@ -161,7 +172,11 @@ def _first(lines: list[Line], shape: Shape) -> int:
         words = [cell[:80] for cell, _ in shape.said(row) if not is_datum(cell)]
         failed = first > 1 and words and all(map(_FAILED.search, words))
         gaps = shape.is_data(row) and dashes.isdisjoint(row) and (names or len(row) == shape.width)
-        if not (gaps or failed) or (shape.aligned and len(row) != shape.width):
+        if (
+            not (gaps or failed)
+            or shape.is_worded(row)
+            or (shape.aligned and len(row) != shape.width)
+        ):
             break
         first -= 1
     return first
@@ -170,17 +185,17 @@ def _first(lines: list[Line], shape: Shape) -> int:
 def _is_full(row: Row, shape: Shape) -> bool:
     if not max(shape.measured) < len(row) or (shape.aligned and len(row) != shape.width):
         return False
-    if shape.indented and cell_kind(row[0]) == "text":
+    if shape.is_worded(row) or (shape.indented and cell_kind(row[0]) == "text"):
         return False
     return has_data(row) and shape.is_data(row) and not (shape.is_units(row) or shape.is_names(row))
 
 
 def _may_end(lines: list[Line], place: int, shape: Shape) -> bool:
     row, cells = lines[place].cells, list(filter(None, lines[place].cells))
-    words = sum(not is_datum(cell) for cell, _ in shape.said(row))
     if not cells or _SUMMARY.fullmatch(cells[0]) or not shape.is_data(row):
         return not cells and shape.width == 1  # This is how a lone column marks a gap at its end.
     if shape.aligned and len(row) < shape.width:
-        return not words and not lines[place].apart and len(lines[place - 1].cells) >= shape.width
+        follows = not lines[place].apart and len(lines[place - 1].cells) >= shape.width
+        return follows and all(is_datum(cell) for cell, _ in shape.said(row))
     stray = len(cells) == 1 < len(shape.measured) and lines[place].apart
-    return not stray and 2 * words <= len(shape.measured)
+    return not stray and not shape.is_worded(row)

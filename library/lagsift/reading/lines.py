@@ -13,6 +13,8 @@ from lagsift.series.schema import ReadOptions
 
 LONE = "\x1f"
 """The delimiter of a lone column."""
+HALF_DAY = r" (?<=:\d\d )([AP]M)\b"
+"""The space in 6:30 PM parts no cells."""
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _LINE = re.compile(rb'(?:(?<![^\s,;|])"[^"]{0,200}"|[^"\r\n]++|")++')  # A name may be wrapped.
 _BLANK = b" \t\r\n,;|\x1e"
@@ -55,7 +57,7 @@ def sample(text: bytes) -> list[Line]:
 
 def split(line: str, delimiter: str, aligned: bool = False) -> Row:
     if delimiter == " ":
-        line = line.replace("\t", " ").strip()
+        line = re.sub(HALF_DAY, r"\1", line.replace("\t", " ").strip())
     if '"' not in line or len(line) > csv.field_size_limit():
         cells = line.split(delimiter)
     else:
@@ -73,7 +75,7 @@ def find_delimiter(lines: list[Line], options: ReadOptions) -> tuple[str, bool]:
     else:
         present = [mark for mark in _DELIMITERS.values() if any(mark in line for line in texts)]
         best = max([*present, LONE], key=lambda mark: _merit(texts, mark)) if present else LONE
-        best = LONE if best in ", " and _is_one_column(texts, best, options) else best
+        best = LONE if best in ", " and _is_one_column(lines[:200], best, options) else best
     return best, best == " " or (best == "\t" and _is_aligned(texts))
 
 
@@ -108,9 +110,9 @@ def _is_aligned(lines: list[str]) -> bool:
     return len(lengths) > 1 and len(lasts) > 1 and all(sum(map(bool, row)) <= most for row in rows)
 
 
-def _is_one_column(lines: list[str], delimiter: str, options: ReadOptions) -> bool:
+def _is_one_column(lines: list[Line], delimiter: str, options: ReadOptions) -> bool:
     """Is each line, such as `3,14` or `1 234`, one number rather than several cells?"""
-    cells = [line.strip() for line in lines]
+    cells = [line.text.strip() for line in lines]
     data = [cell for cell in cells if has_data(split(cell, delimiter))]
     rows = [split(cell, delimiter) for cell in data if cell_kind(cell) == "number"]
     others = [split(cell, delimiter) for cell in data if cell_kind(cell) != "number"]

@@ -25,7 +25,7 @@ _NO_NAME = re.compile(
 )
 """Where only spaces part the cells, such a word shows that the line is a remark."""
 _KEY = re.compile(
-    r"(?i)(operator|user|unit|name|title|comments?|notes?|model|version|device|instrument):?"
+    r"(?i)(operator|user|unit|name|title|comments?|notes?|model|version|device|source|frequency)"
 )
 
 
@@ -69,6 +69,7 @@ def _fitted(line: str, shape: Shape, data: Row) -> Row:
         if len(phrases) == shape.width:
             return phrases
     if shape.delimiter == " ":
+        row = [word.rstrip(",") for word in row]
         bracketed = re.findall(r"\S++(?: [(\[][^)\]]{0,40}[)\]])?", line)
         row = bracketed if len(row) != shape.width == len(bracketed) else row
         numbered = is_time_run(row) or all(map(is_datum, row[1:]))
@@ -83,7 +84,7 @@ def _fitted(line: str, shape: Shape, data: Row) -> Row:
         if re.fullmatch(r"1|[12]\d\d\d", data[0]) or 0 not in shape.measured:
             return ["", *row] if len(row) > 1 or shape.aligned else []
     fits = len(row) == reach if shape.aligned else len(row) >= reach
-    return row if fits and not row[0].endswith(":") else []
+    return row if fits and not row[0].endswith((":", "=")) else []
 
 
 def _merit(row: Row, shape: Shape) -> tuple[bool, bool, int]:
@@ -94,6 +95,7 @@ def _merit(row: Row, shape: Shape) -> tuple[bool, bool, int]:
     spans = 2 * sum(map(bool, cells)) > len(cells) or (len(cells) > 1 and all(cells[1:]))
     numbers = [cell for cell in row if is_datum(cell)]
     setting = len(set(numbers)) < len(numbers) or (numbers and not words and not timed)
+    setting = setting or (shape.measured.get(0) == "date" and _KEY.match(row[0]))
     names = sum(bool(meaning(word)) or not UNIT.fullmatch(word) for word in words)
     return spans and not setting, not numbers or is_time_run(row), names + timed
 

@@ -38,6 +38,8 @@ class Column:
     named: bool = True
     source: Any = None
     """The text, integers or booleans that the floats were made of."""
+    quoted: bool = False
+    """Whether its format says that it is text, though it may spell numbers."""
     zone: str | None = None
     """The time zone of typed dates, which are then in UTC."""
 
@@ -45,8 +47,9 @@ class Column:
     def factorized(self) -> tuple[Ints, list[str]]:
         """Each row's place among the distinct labels, or -1 for a blank; and those labels."""
         cells = self.cells
-        if self.kind == "number" and self.source is not None and (np.abs(cells) >= 2**53).any():
-            cells = self.source  # Floats would merge long ids.
+        # Floats would merge long ids, and respell one such as "007".
+        if self.kind == "number" and (self.quoted or (np.abs(cells) >= 2**53).any()):
+            cells = cells if self.source is None else self.source
         if isinstance(cells, np.ndarray):
             places, firsts = factorize(cells)
             words = [re.sub(r"\.0$|^nan$|^NaT$", "", str(cell)) for cell in cells[firsts]]
@@ -132,7 +135,7 @@ def require_size(rows: int, columns: int) -> None:
 def require_filled(cells: int, filled: int, remedy: str) -> None:
     """Empty cells cost memory as full ones do, so a small file may not span a vast table."""
     limit = min(10**6 + 20 * filled, MAX_CELLS)
-    require_within(f"With {filled:,} cells filled, the table spans", cells, limit, "cells", remedy)
+    require_within("The table is nearly empty, yet spans", cells, limit, "cells", remedy)
 
 
 def require_expanded_size(size: int) -> None:

@@ -13,7 +13,7 @@ from lagsift.errors import Refused
 from lagsift.reading.arrow import strings, taken, to_numpy
 from lagsift.reading.cells import cell_kind, has_data, typed
 from lagsift.reading.layout import Shape, find_block, find_shape, several_tables
-from lagsift.reading.lines import LONE, Line, find_delimiter, sample, split
+from lagsift.reading.lines import HALF_DAY, LONE, Line, find_delimiter, sample, split
 from lagsift.reading.names import combined, header_rows, is_count, is_numbered_header, is_unplaced
 from lagsift.reading.table import (
     Column,
@@ -23,6 +23,7 @@ from lagsift.reading.table import (
     column_names,
     listed,
     parsing,
+    require_filled,
     require_size,
 )
 from lagsift.reading.wide import stacked, transposed, unwrapped
@@ -62,7 +63,7 @@ def read_text(text: bytes, reading: Reading, delimiter: str | None = None) -> li
     names = combined(headers, shape) or names
     columns = typed(_named(grid, names), reading, commas_likely=mark == ";")
     short = len(lines[last].cells) < shape.width
-    counts = {int(n) for line in lines[:first] for n in line.cells if re.fullmatch(r"\d{1,9}", n)}
+    counts = {int(n) for line in lines[:first] for n in re.findall(r"\b\d{1,9}\b", line.text)}
     if not delimiter and (wrapped := unwrapped(columns, short, counts, reading)):
         return wrapped
     # Spaces do not show which cells a row lacks, unless they are the months of a year to come.
@@ -126,6 +127,7 @@ def _grid(
         data = memoryview(bytes(data).replace(f'{mark} "'.encode(), f'{mark}"'.encode()))
     height = int(np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n"))) + 1
     require_size(height, width)
+    require_filled(height * width, len(data), "Remove the empty lines and the short rows.")
     # In a lone column an empty line is how a blank cell is saved. In others it holds no cells.
     spacers = width > 1 and reading.options.blank_rows != "gap"
     names = list(map(str, range(width)))
@@ -157,6 +159,7 @@ def _grid(
 
 
 def _single_spaced(text: bytes, mark: str) -> bytes:
+    text = re.sub(HALF_DAY.encode(), rb"\1", text) if mark == " " and b"M" in text else text
     letters = np.frombuffer(b"\n" + text.rstrip().replace(b"\t", mark.encode()) + b"\n", np.uint8)
     for neighbours in (slice(None, -2), slice(2, None)):  # Marks after a blank, then before one.
         spare = (letters[1:-1] == ord(mark)) & (letters[neighbours] <= max(ord(mark), ord("\r")))

@@ -133,11 +133,10 @@ class Series:
         time = None
         spans: Sequence[tuple[Time | None, Time | None]] = [(None, None)] * len(lengths)
         if line := self.timeline:
-            spans = ends = [
-                (line.time_at(group, 0), line.time_at(group, length - 1))
-                for group, length in enumerate(lengths)
-            ]
-            firsts, lasts = zip(*ends, strict=True)
+            groups = np.arange(len(lengths))
+            ends = line.written(np.tile(groups, 2), np.append(0 * groups, np.subtract(lengths, 1)))
+            firsts, lasts = ends[: len(lengths)], ends[len(lengths) :]
+            spans = list(zip(firsts, lasts, strict=True))
             step = int(line.step) if line.step % 1 == 0 else line.step
             time = TimeInfo(step=step, unit=line.unit, first=min(firsts), last=max(lasts))
         return SeriesDescription(
