@@ -94,8 +94,8 @@ def _merit(row: Row, shape: Shape) -> tuple[bool, bool, int]:
     timed = any(map(meaning, words)) or is_time_run(row)
     spans = 2 * sum(map(bool, cells)) > len(cells) or (len(cells) > 1 and all(cells[1:]))
     numbers = [cell for cell in row if is_datum(cell)]
-    setting = len(set(numbers)) < len(numbers) or (numbers and not words and not timed)
-    setting = setting or (shape.measured.get(0) == "date" and _KEY.match(row[0]))
+    keyed = shape.measured.get(0) == "date" and _KEY.match(row[0])
+    setting = keyed or len(set(numbers)) < len(numbers) or (numbers and not words and not timed)
     names = sum(bool(meaning(word)) or not UNIT.fullmatch(word) for word in words)
     return spans and not setting, not numbers or is_time_run(row), names + timed
 
