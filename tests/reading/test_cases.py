@@ -70,6 +70,14 @@ def test_a_last_row_of_placeholders_keeps_its_values():
     assert columns(read("a,b,c\n" + rows("{a},{b},{c}") + "5,***,***\n"))["a"] == [*A, 5]
 
 
+def test_a_short_row_after_empty_lines_keeps_its_place():
+    assert columns(read("a,b\n5,2\n\n\n6,0\n4\n7,1\n8,3\n"))["a"] == [5, 6, 4, 7, 8]
+
+
+def test_a_title_in_the_first_cell_is_no_name():
+    assert read("Report,,\n" + rows("{a},{b},{c}")).names == ("x1", "x2", "x3")
+
+
 def test_a_header_that_repeats_is_no_row():
     assert columns(read(("a,b\n" + rows("{a},{b}")) * 2)) == {"a": [*A, *A], "b": [*B, *B]}
 

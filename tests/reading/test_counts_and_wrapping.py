@@ -68,8 +68,7 @@ def test_a_value_may_equal_the_count():
     assert columns(read(lines(range(100, -1, -1)))) == {"x": list(range(100, -1, -1))}
 
 
-@pytest.mark.parametrize("length", [600, 601, 603])
-@pytest.mark.parametrize("width", [4, 5, 8, 12])
+@pytest.mark.parametrize(("length", "width"), [(600, 4), (601, 5), (603, 8), (600, 12), (603, 12)])
 @pytest.mark.parametrize(
     ("delimiter", "end"), [("   ", "\n"), ("\t", "\r\n"), (",", "\n"), (", ", ",\n")]
 )

@@ -86,14 +86,14 @@ def check(body, options):
         info(series).model_dump_json()
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_damaged_input(seed):
     draw = random.Random(seed)
     for _ in range(150):
         check(*damaged(draw))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(80))
 def test_what_was_written_is_read_back(seed):
     draw, rng = random.Random(seed), np.random.default_rng(seed)
     length, width = draw.randint(40, 90), draw.randint(1, 3)

@@ -22,6 +22,7 @@ _RUN = 8
 """So many rows of data on end are the table, and not settings in a preamble."""
 _JUDGED = 30
 """A row is judged by so many of its cells."""
+_DASHES = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
 _FAILED = re.compile(r"(?i)^(err(or)?|fault|fail(ed)?|invalid|over|bad)$|[^\w.]\d+\.\d+$")
 _SUMMARY = re.compile(r"(?i)(grand )?(total|sum|summe|gesamt|mean|average|mittelwert|moyenne)s?:?")
 
@@ -89,9 +90,7 @@ def find_shape(rows: list[Row], delimiter: str, aligned: bool) -> Shape:
         setting = key[1] == "text" and starts[row[0]] == 1  # A key that no other row has.
         weights[key] += sum(map(is_datum, row[:_JUDGED])) * (1 if setting else 10)
     best = max(weights, key=weights.__getitem__, default=(1,))
-    alike = [
-        s for s in weights if all(len({*two} - {None}) < 2 for two in zip(s, best, strict=False))
-    ]
+    alike = [key for key in weights if all(map(_agree, key, best))]
     merged: list[Any] = [next(filter(None, some), None) for some in zip(best, *alike, strict=True)]
     width, *kinds = merged
     require_size(1, width)
@@ -108,31 +107,40 @@ def find_block(lines: list[Line], shape: Shape) -> tuple[int, int]:
     first = _first(lines, shape) if shape.measured else len(lines)
     ends = (n for n in reversed(range(first, len(lines))) if _may_end(lines, n, shape))
     last = next(ends, first - 1)
-    inside, outside = lines[first : last + 1], lines[:first] + lines[last + 1 :]
-    rows = [line for line in _some(inside) if shape.is_data(line.cells) or has_data(line.cells)]
-    rows = [line for line in rows if shape.delimiter != " " or not PROSE.search(line.text)]
+    _require_table(lines, first, last, shape)
+    _require_no_other(lines[first : last + 1], lines[:first] + lines[last + 1 :], shape)
+    return first, last
+
+
+def _require_table(lines: list[Line], first: int, last: int, shape: Shape) -> None:
+    """A few lines with numbers in them are found in any letter, so they need more to show."""
+    inside, outside = _some(lines[first : last + 1]), lines[:first] + lines[last + 1 :]
+    spaced = shape.delimiter == " "
+    rows = [line for line in inside if shape.is_data(line.cells) or has_data(line.cells)]
+    count = sum(not (spaced and PROSE.search(line.text)) for line in rows)
     sentences = sum(bool(PROSE.search(line.text)) for line in outside)
-    # A few lines with numbers in them are found in any letter.
-    worded = shape.delimiter == " " and shape.labels and len(outside) > 1
-    worded = worded and not (first and shape.is_names(lines[first - 1].cells) and not sentences)
-    stray = len(rows) <= sentences or worded or (len(rows) < 2 and len(outside) > 2)
-    if (len(rows) < 10 and stray) or 4 * len(rows) < len(_some(inside)):
+    headed = first and not sentences and shape.is_names(lines[first - 1].cells)
+    worded = spaced and shape.labels and len(outside) > 1 and not headed
+    doubtful = count <= sentences or worded or (count < 2 and len(outside) > 2)
+    if (count < 10 and doubtful) or 4 * count < len(inside):
         raise Refused(
             "no_values",
             f"The file is not a table of numbers: it starts {lines[0].text[:60]!r}. If it holds "
             "one, set `skip_rows`, `delimiter` or `sheet`; save a fixed-width layout as CSV.",
         )
-    others = [line.cells for line in outside if sum(map(is_datum, line.cells[:2])) == 2]
-    if len(others) >= max(5, len(inside) / 5) or any(
-        line.after_unseen for line in outside + inside[:1]
-    ):
-        raise several_tables(lines[first].cells)
+
+
+def _require_no_other(inside: list[Line], outside: list[Line], shape: Shape) -> None:
+    """A second table must pass neither for a preamble or a footer, nor for more rows."""
+    passed = sum(sum(map(is_datum, line.cells[:2])) == 2 for line in outside)
+    unseen = any(line.after_unseen for line in [inside[0], *outside])
+    if unseen or passed >= max(5, len(inside) / 5):
+        raise several_tables(inside[0].cells)
     titles = {line.text for line in outside}
     for title, line in pairwise(inside):  # The names may come again, but not under a new title.
         new = title.apart and title.text not in titles and not shape.is_data(title.cells)
         if new and shape.is_names(line.cells):
             raise several_tables(title.cells)
-    return first, last
 
 
 def several_tables(row: Row) -> Refused:
@@ -141,6 +149,10 @@ def several_tables(row: Row) -> Refused:
         f"The file seems to hold several tables, one of which starts at {listed(row, most=5)}. "
         "Send one table, or pass over those before the last with `skip_rows`.",
     )
+
+
+def _agree(one: object, other: object) -> bool:
+    return one == other or one is None or other is None
 
 
 def _some(items: list[T]) -> list[T]:
@@ -166,19 +178,15 @@ def _first(lines: list[Line], shape: Shape) -> int:
     ]
     top = max(names or titles, default=-1)
     first = marks.index("d", top + 1)
-    dashes = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}.difference(*rows[first:])
-    while first - 1 > top and any(row := rows[first - 1]) and not shape.is_units(row):
-        # A row of gaps is data, as is one with a failed reading.
+    # Dashes under the names stand for no unit, unless the table also writes them for its gaps.
+    dashes = _DASHES.difference(*rows[first:])
+    while first - 1 > top and any(row := rows[first - 1]) and dashes.isdisjoint(row):
+        even = len(row) == shape.width or (names and not shape.aligned)
         words = [cell[:80] for cell, _ in shape.said(row) if not is_datum(cell)]
         failed = first > 1 and words and all(map(_FAILED.search, words))
-        gaps = shape.is_data(row) and dashes.isdisjoint(row) and (names or len(row) == shape.width)
-        if (
-            not (gaps or failed)
-            or shape.is_worded(row)
-            or (shape.aligned and len(row) != shape.width)
-        ):
+        if not even or not (failed or (shape.is_data(row) and not words)):
             break
-        first -= 1
+        first -= 1  # A row of gaps or of failed readings is data too.
     return first
 
 

@@ -39,7 +39,8 @@ def on_timeline(
     stamps, utc, zone = _clock(times, reading)
     rows, bounds, labels = grouped(_timed(times, valued, groups, reading), groups)
     stamps, table, valued = stamps[rows], table[:, rows], valued[rows]
-    if not np.isin(np.flatnonzero(stamps[1:] < stamps[:-1]) + 1, bounds).all():
+    falls = np.flatnonzero(stamps[1:] < stamps[:-1]) + 1
+    if falls.size and not np.isin(falls, bounds).all():
         order = np.lexsort((stamps, np.repeat(bounds[:-1], np.diff(bounds))))
         stamps, table, valued = stamps[order], table[:, order], valued[order]
         reading.note("reordered", "The rows are put in time order. See `row_order`.")

@@ -140,7 +140,8 @@ def _step(gaps: Floats, unit: TimeUnit, largest: float, groups: int) -> float:
     usual = usual_gap(gaps)
     if unit not in ("number", "second") or not (total := gaps.sum()):
         return usual
-    near = gaps[(gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)]
+    close = (gaps >= (1 - _JITTER) * usual) & (gaps <= (1 + _JITTER) * usual)
+    near = gaps[1:] if close[1:].all() else gaps[close]
     count = np.rint(gaps / near.mean()).sum() if near.size < gaps.size - groups else near.size
     step = total / count
     doubt = min(np.ptp(near) + np.spacing(largest), 0.1 * step) * groups / count

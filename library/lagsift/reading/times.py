@@ -144,6 +144,8 @@ def _from_calendar(columns: list[Column], stated: bool = False) -> Times | None:
     named = {meaning(column.name): column for column in reversed(columns)}
     chains = [_chain(named["year"], named, stated)] if "year" in named else []
     for place, year in enumerate(columns[:4]):
+        if any(len(chain) > 1 for chain in chains):
+            break
         if stated or (year.kind == "number" and calendar.is_years(year.cells)):
             neighbours = columns[place + 1 :], columns[:place], columns[:place][::-1]
             placed = [_chain(year, others, stated) for others in neighbours]
