@@ -57,14 +57,16 @@ def inline_series(inline: InlineSeries) -> Series:
 def _columns(body: bytes, reading: Reading) -> list[Column]:
     if body.startswith(b"\x93NUMPY"):
         return read_npy(body, reading)
-    from lagsift.reading.parquet import read_parquet
-    from lagsift.reading.text import read_text
-    from lagsift.reading.workbook import read_workbook
-
     if body.startswith(b"PAR1") and b"\0" in body:
+        from lagsift.reading.parquet import read_parquet
+
         return read_parquet(body, reading)
     if body.startswith(b"PK\x03\x04"):
+        from lagsift.reading.workbook import read_workbook
+
         return read_workbook(body, reading)
+    from lagsift.reading.text import read_text
+
     for signature, what in _UNSUPPORTED.items():
         if re.match(signature, body):
             raise Refused("unreadable", f"The file is {what}. {_FORMATS}")
