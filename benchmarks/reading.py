@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+import lagsift
 from benchmarks.harness import median_seconds, print_row
 from lagsift.reading.encode import encode
 from lagsift.reading.read import inline_series, read_series
@@ -66,8 +67,16 @@ def main():
     for name, action in {
         "inline": partial(inline_series, InlineSeries(values=values)),
         ".npy": partial(read, encode(values)),
+        "pandas, with dates": partial(lagsift.read, table.set_index("time")["a"][:300]),
     }.items():
         print_row([name, f"{median_seconds(action, 1001) * 1e3:.2f} ms"])
+
+    print_row(["groups of 20 months, as a frame", "lagsift"], header=True)
+    months = pd.date_range("2020", periods=20, freq="MS")
+    for groups in 10_000, 100_000:
+        ids = np.arange(groups).repeat(20)
+        long = pd.DataFrame({"unique_id": ids, "ds": np.tile(months, groups), "y": np.sin(ids)})
+        print_row([f"{groups:,}", f"{median_seconds(partial(lagsift.read, long)) * 1e3:.0f} ms"])
 
 
 if __name__ == "__main__":

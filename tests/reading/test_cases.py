@@ -91,6 +91,19 @@ def test_sensors_are_not_averaged_together(sort):
     assert set(series.values[0]) == {20, 60}
 
 
+def test_a_slow_sensor_beside_a_fast_one_is_a_group():
+    times = [*HOURS, *(HOURS[::12] + pd.Timedelta("7min"))]
+    frame = pd.DataFrame({"when": times, "what": ["T"] * N + ["H"] * 4, "v": [*A, *B[:4]]})
+    assert list(groups(read(encode(frame.sort_values("when")), resample="1day"))) == ["T", "H"]
+
+
+def test_wells_sampled_on_odd_days_are_groups_and_rare_offers_are_not():
+    days = DAYS[0] + pd.to_timedelta(np.cumsum(np.arange(N) ** 2 % 7 + 2), "D")
+    wells, offers = np.resize(list("pqqpppqpq"), N), np.resize(["none"] * 6 + ["cut"], N)
+    assert len(groups(read(table("date,well,v", days, wells, A), resample="1month"))) == 2
+    assert not groups(read(table("date,offer,v", days, offers, A), resample="1day"))
+
+
 def test_numbered_stores_are_not_summed_together():
     body = table("date,store,sold", DAYS.repeat(2), [7, 9] * N, RNG.integers(0, 99, 2 * N))
     assert list(groups(read(body, resample="1week", duplicates="sum"))) == ["7", "9"]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -77,15 +78,15 @@ def _likely_keys(columns: list[Column], stamps: Stamps | None) -> list[Column]:
         ):
             declared.append(column)
             continue
+        cyclic = _CYCLIC.fullmatch(column.factorized[1][0])
         if stamps is None:
-            cyclic = count in (7, 12) or _CYCLIC.fullmatch(column.factorized[1][0])
-            likely = changes < count or (in_turns and not cyclic)
+            likely = changes < count or (in_turns and not cyclic and count not in (7, 12))
         elif shared:
             likely = (
                 text or np.ptp(np.bincount(numbers)) <= 1 or changes < max(count, numbers.size / 10)
             )
         else:
-            likely = _run_side_by_side(column.factorized[0], stamps, in_turns)
+            likely = not cyclic and _run_side_by_side(column.factorized[0], stamps, in_turns)
         possible += [column] if likely else []
     if stamps is not None and shared and (possible or len(declared) > 1):
         return _fewest_keys([*declared, *possible], stamps) or declared
@@ -120,24 +121,30 @@ def _run_side_by_side(numbers: Ints, stamps: Stamps, in_turns: bool) -> bool:
     """Do the labels name things that are measured alongside each other, at times of their own?
 
     The other case is a state of one thing, such as a holiday: its rows fill one regular grid, or
-    its label lasts from row to row.
+    its label lasts from row to row. The thresholds are judgement, and not fitted.
     """
-    known = ~np.isnan(stamps)
-    order = np.argsort(stamps[known], kind="stable")
-    numbers, gaps = numbers[known], np.diff(stamps[known][order])
+    known = np.flatnonzero(~np.isnan(stamps) & (numbers >= 0))
+    order = known[np.argsort(stamps[known], kind="stable")]
     changes = share(np.diff(numbers[order]) != 0)
-    if changes > 2 * share(np.diff(numbers) != 0):  # The file keeps each label's rows together.
+    if changes > 2 * share(np.diff(numbers[known]) != 0):  # The file keeps each label together.
         return True
-    if not gaps.size or (numbers < 0).any():
+    if order.size < 3 or (numbers < 0).any():
         return False
-    usual = np.quantile(gaps, 0.5, method="lower")
-    dated = stamps.dtype.kind == "M"
-    if share(np.abs(gaps - usual) <= usual / 8) > 0.6 or (
-        dated and usual >= np.timedelta64(1, "D")
-    ):
-        # Weekdays and shifts come in turns too, but take a day or more to come round.
-        return in_turns and (not dated or usual * (numbers.max() + 1) < np.timedelta64(20, "h"))
-    return bool(changes > 0.75 * (1 - np.sum((np.bincount(numbers) / numbers.size) ** 2)))
+    shares = np.bincount(numbers) / numbers.size
+    regularity, usual = _regularity(stamps[order])
+    days = usual / np.timedelta64(1, "D") if stamps.dtype.kind == "M" else 0
+    if regularity > 0.6 or days == 1:
+        # Shifts come in turns too, but take a day to come round.
+        own, _ = _regularity(stamps[order[numbers[order] == shares.argmax()]])
+        return bool(days * shares.size < 0.8 and (in_turns or own > regularity))
+    return bool(changes > 0.75 * (1 - shares @ shares) and (days < 1 or shares.max() < 0.7))
+
+
+def _regularity(stamps: Stamps) -> tuple[float, Any]:
+    """The share of the gaps that are near the usual one, and that gap."""
+    gaps = np.diff(stamps) if stamps.size > 1 else stamps - stamps
+    usual = np.quantile(gaps, 0.5, method="lower") if gaps.size else 0
+    return share(np.abs(gaps - usual) <= usual / 8), usual
 
 
 def _numbered(keys: list[Column]) -> tuple[Ints, Ints]:
