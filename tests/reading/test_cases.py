@@ -213,6 +213,7 @@ JSON = {
     **{form: FRAME.to_json(orient=form, date_format="iso") for form in ("split", "index", "table")},
     "columns": FRAME.to_json(date_format="iso"),
     "pairs": json.dumps(PAIRS),
+    "pairs on lines": "\r".join(map(json.dumps, PAIRS)),
     "Unix pairs": json.dumps([[day.value // 10**6, a] for day, a in zip(DAYS, A, strict=True)]),
     "named rows": json.dumps([["date", "v"], *PAIRS]),
     "keys": json.dumps(dict(PAIRS)),

@@ -48,7 +48,7 @@ def read_json(text: bytes, reading: Reading) -> list[Column]:
 
 
 def _parsed(text: bytes) -> Any:
-    records, breaks = re.subn(rb"([}\]])[ \t\r]*+(\n\s*+)(?=[{\[])", rb"\1,\2", text)
+    records, breaks = re.subn(rb"([}\]])[ \t]*+([\r\n]\s*+)(?=[{\[])", rb"\1,\2", text)
     try:
         return from_json(b"[%s]" % records if breaks else text)
     except ValueError as error:
