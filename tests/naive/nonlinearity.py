@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import norm, rankdata
+from scipy.stats import rankdata
 
 from lagsift.analyses.nonlinearity.plan import radius
 from lagsift.analyses.nonlinearity.statistic import SHRINKAGE, linear_offsets
-from lagsift.analyses.nonlinearity.surrogates import ITERATIONS
+from lagsift.analyses.nonlinearity.surrogates import ITERATIONS, gaussianised
 
 
 def surrogate(scores, rng):
@@ -37,7 +37,7 @@ def statistic(scores, settings):
 
 def scores_of(values, settings):
     stretch = values[settings.first : settings.first + settings.length]
-    return norm.ppf((rankdata(stretch) - 0.5) / stretch.size)
+    return gaussianised(rankdata(stretch) - 1).astype(float)
 
 
 def p_value(values, settings):

@@ -5,7 +5,7 @@ import numpy as np
 from lagsift.analyses.nonlinearity.plan import BATCH, mid_ranks
 from lagsift.analyses.nonlinearity.schema import NonlinearityResult, NonlinearitySettings, Surrogate
 from lagsift.analyses.nonlinearity.statistic import statistics
-from lagsift.analyses.nonlinearity.surrogates import normal_scores, surrogates
+from lagsift.analyses.nonlinearity.surrogates import gaussianised, surrogates
 from lagsift.analyses.run import Analysis
 from lagsift.base.arrays import Floats
 from lagsift.base.parallel import ParallelMap
@@ -19,7 +19,7 @@ class NonlinearityAnalysis(Analysis[NonlinearitySettings, int, Floats]):
     def prepare(self, parallel_map: ParallelMap) -> None:
         settings = self.settings
         ranks = mid_ranks(self.series.column(settings.target)[settings.first :][: settings.length])
-        self._scores, self._ranks = normal_scores(ranks), np.sort(ranks).astype(np.int32)
+        self._scores, self._ranks = gaussianised(ranks), np.sort(ranks).astype(np.int32)
 
     def parts(self) -> dict[int, float]:
         count = self.settings.surrogates
