@@ -47,7 +47,7 @@ def test_a_linear_model_does_for_an_autoregression_only():
     result = analyse(systems.generalized_henon(5000))
     assert not result.linear.adequate
     assert [row.offset for row in result.evidence] == [-2, -3]
-    assert "A linear model would not do." in result.summary
+    assert "a straight-line fit predicts less well" in result.summary
 
 
 def test_a_term_that_changes_only_the_spread_is_named_as_such():

@@ -122,7 +122,7 @@ def test_required_terms_stay_and_are_judged():
     assert result.embedding == {"x": [-30, -2, 0]}
     judged = {row.offset: (row.required, row.changes) for row in result.evidence}
     assert judged == {-30: (True, None), -2: (False, "mean"), 0: (True, "mean")}
-    assert "adding nothing to the rest: x[-30]" in result.summary
+    assert "not shown to add to the rest (p > 0.005): x[-30]" in result.summary
 
 
 def test_a_required_column_need_not_be_an_input():
@@ -141,7 +141,7 @@ def test_max_terms_keeps_the_strongest():
 
 def test_candidates_bound_the_answer():
     result = analyse(X, candidates={"x": [-900, -2]})
-    assert (result.embedding, result.settings.search) == ({"x": [-2]}, "exhaustive")
+    assert (result.embedding, result.settings.search) == ({"x": [-2]}, "screened")
 
 
 def test_a_longer_lead_moves_the_offsets():

@@ -43,7 +43,13 @@ class Anomalies(NamedTuple):
 
 def only(series: Series, names: Iterable[str]) -> Series:
     names = tuple(names)
-    return replace(series, names=names, values=np.array([*map(series.column, names)]))
+    return replace(
+        series,
+        names=names,
+        values=np.array([*map(series.column, names)]),
+        categories={},
+        category_codes={},
+    )
 
 
 def anomalies(series: Series, parallel_map: ParallelMap, spreads: bool = False) -> Anomalies:

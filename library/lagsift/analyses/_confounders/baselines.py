@@ -20,14 +20,18 @@ _MOST_MEMORY = 0.9  # Nearer to a random walk, a short group says little of its 
 _SHORT = 4  # Nickell's bias is half a standard error where groups are this many times their number.
 
 
-def without_baselines(series: Series) -> Series | None:
-    """None unless the groups differ, in level or in spread, in some column."""
+def without_baselines(series: Series, persistent: bool = True) -> Series | None:
+    """None unless the groups differ, in level or in spread, in some column.
+
+    The latest values of a `persistent` column tell its level, so it may not count.
+    """
     lengths = np.diff(series.group_bounds)
     if lengths.size < 2:
         return None
     groups = _Groups(lengths)
     level = _LEVEL / len(series.names)
     clipped = [standardised(column) for column in series.values]
+    clipped = [own for own in clipped if persistent or groups.prewhitened(own)[1] < _MOST_MEMORY]
     sizes = [np.abs(column - groups.means(column)[groups.index]) for column in clipped]
     spreads_differ = any(groups.p_value(size) < level for size in sizes)
     if not spreads_differ and all(groups.p_value(column) >= level for column in clipped):
@@ -50,7 +54,7 @@ class _Groups:
 
     def p_value(self, values: Floats) -> float:
         """A nested analysis of variance: groups against the blocks of time within them."""
-        sums, counts = self._block_sums(self._prewhitened(values)[0], max(BLOCKS // self._count, 2))
+        sums, counts = self._block_sums(self.prewhitened(values)[0], max(BLOCKS // self._count, 2))
         blocks, groups = np.count_nonzero(counts), np.count_nonzero(counts.sum(axis=1))
         if not 1 < groups < blocks:
             return 1.0
@@ -72,7 +76,7 @@ class _Groups:
         if np.median(self._lengths) > _SHORT * self._count:
             baselines = self.means(bounded)
         else:
-            innovations, memory = self._prewhitened(bounded)
+            innovations, memory = self.prewhitened(bounded)
             baselines = (self.means(innovations) - self._chance_means(innovations)) / (1 - memory)
         adjusted: Floats = values - baselines[self.index]
         return adjusted
@@ -86,7 +90,7 @@ class _Groups:
         means: Floats = np.roll(contrasts * weights, 1) / np.sqrt(sizes)
         return means
 
-    def _prewhitened(self, values: Floats) -> tuple[Floats, float]:
+    def prewhitened(self, values: Floats) -> tuple[Floats, float]:
         """By an AR(1) fitted to the changes, which have no baseline (Han & Phillips, 2010).
 
         The first value of a run is its own predecessor, which keeps its level.

@@ -4,7 +4,8 @@ It is the weighted generalised covariance measure (Shah & Peters, 2020; Scheideg
 Bühlmann, 2022). A test function is a basis function of the term, alone or times a product of the
 fit. Its residuals are correlated with those of the target's mean and spread, so only the product
 of two errors of fit can bias the test. It departs from theirs in that the variance allows for
-autocorrelation and unit roots, and that nearest neighbours estimate the bias from lack of fit.
+autocorrelation, unit roots and groups that share times, and that nearest neighbours estimate the
+bias from lack of fit.
 """
 
 import math
@@ -14,6 +15,7 @@ import numpy as np
 from scipy.special import erfc
 
 from lagsift.analyses.lag_selection.basis import DEGREES
+from lagsift.analyses.lag_selection.peaks import coincidence_p_value
 from lagsift.analyses.lag_selection.regression import Fit
 from lagsift.analyses.lag_selection.sample import drift_share
 from lagsift.analyses.plan import MIN_ROWS
@@ -28,6 +30,7 @@ _SHARES = np.array([[0.7], [0.3]])  # Of the test's level, for the mean and for 
 _BIAS_FACTOR = 2.0  # Neighbours are not equal, and may show only half of the lack of fit.
 _UNIT_ROOT_INFLATION = 6.0  # From simulations of independent walks, summed once and twice.
 _DECISIVE = 0.98  # A term that explains this share of what is left is not mending lack of fit.
+_NOTABLE = 2.5
 _TINY = 1e-12
 
 
@@ -38,6 +41,8 @@ class Dependence(NamedTuple):
     """Roughly, the information that the term would add."""
     size: int
     """How many rows have the term and the fit's."""
+    count: int = 0
+    """How many test functions there were."""
 
     @property
     def p_value(self) -> float:
@@ -74,13 +79,14 @@ def independence_test(fit: Fit, term: Term, level: float) -> Dependence:
         # Neighbours share the lack of fit, but not a new term's effect. So unless the term explains
         # more than all the lack of fit, its covariance with the neighbour's residual is bias.
         z_of_neighbours = np.sign(sums) * (fit.neighbour_residuals @ functions.T) / errors
-        bias = (
-            _BIAS_FACTOR
-            * np.maximum(z_of_neighbours - 1, 0)
-            * (explained < fit.lack_of_fit)[:, None]
-        )
-        z = np.maximum(z - bias, 0)
-    return Dependence(_p_values(z, shares), gain, size)
+        bias = _BIAS_FACTOR * np.maximum(z_of_neighbours - 1, 0)
+        z = np.maximum(z - bias * (explained < fit.lack_of_fit)[:, None], 0)
+    mean, spread = _p_values(z, shares)
+    if (onsets := fit.sample.onsets.get(term.column)) is not None:
+        rows = fit.usable & present
+        begins = onsets[fit.sample.rows[rows] + term.offset]
+        mean = min(2 * min(mean, coincidence_p_value(begins, fit.far_off[rows])), 1)
+    return Dependence((mean, spread), gain, size, count)
 
 
 def _simplest_functions(fit: Fit, count: int) -> tuple[Ints, Ints, Ints]:
@@ -97,6 +103,10 @@ def _covariances(fit: Fit, functions: Floats, norms: Floats) -> tuple[Floats, Fl
     sums = products.sum(axis=0)
     # `norms` holds for noise of one size, even where events are rare; the other where it varies.
     by_row = np.maximum(norms, squares[:, 1:].sum(axis=0) - sums**2 / fit.size)
+    by_row /= 1 - fit.sample.spent
+    # Clustering is costly, and cannot change the verdict on a term that is far from significant.
+    if np.max(sums**2 / by_row) > _NOTABLE**2:
+        by_row *= [fit.sample.clusters.design_effects(own, functions) for own in fit.residuals]
     by_block = block_variance(products - sums / norms * squares[:, :1], prewhiten=True)
     # An effect that comes and goes also makes the blocks differ, and does not weaken the evidence.
     variances = np.maximum(by_row, np.minimum(by_block, by_row * fit.spectral_peaks[:, None]))

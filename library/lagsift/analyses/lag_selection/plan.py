@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lagsift.analyses._resolution.plan import MAX_EXHAUSTIVE
 from lagsift.analyses.candidates import DEFAULT_HISTORY, Candidates, long_history, require_past
 from lagsift.analyses.lag_selection.schema import LagSelection, LagSelectionSettings
 from lagsift.analyses.plan import (
@@ -19,7 +18,6 @@ from lagsift.errors import Refused
 from lagsift.series.rows import Term, terms_of
 from lagsift.series.series import Series
 
-LEVEL = 0.005
 MOST_TERMS = 20
 MOST_ROWS = 50_000
 """Beyond it, a sample of the rows is used."""
@@ -56,10 +54,10 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         seed=spec.seed,
         required=spec.required,
         max_terms=max_terms,
-        search="exhaustive" if len(terms) <= MAX_EXHAUSTIVE else "screened",
+        search="exhaustive" if len(terms) == 1 else "screened",
         paired_terms=paired,
         sampled_rows=sampled,
-        level=LEVEL,
+        level=spec.alpha,
         **candidates.settings(),
     )
     return Plan(

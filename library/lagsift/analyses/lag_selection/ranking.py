@@ -11,7 +11,6 @@ from itertools import chain
 import numpy as np
 
 from lagsift.analyses.candidates import DEFAULT_HISTORY
-from lagsift.analyses.lag_selection.plan import LEVEL
 from lagsift.analyses.lag_selection.regression import Fit
 from lagsift.analyses.lag_selection.sample import Sample
 from lagsift.analyses.lag_selection.screening import Proposal as Proposal
@@ -27,34 +26,43 @@ _CLOSE = 12
 
 class Ranking:
     def __init__(
-        self, sample: Sample, candidates: Sequence[Term], parallel_map: ParallelMap
+        self, sample: Sample, candidates: Sequence[Term], alpha: float, parallel_map: ParallelMap
     ) -> None:
         self.sample, self.terms = sample, newest_first(candidates)
+        self._alpha = alpha
+        self.has_inputs = any(term.column != sample.target.column for term in candidates)
         # The recent terms keep half of the level among them, however many the others are.
         recent = np.array([term.offset > -DEFAULT_HISTORY for term in self.terms])
-        shares = 1 / recent.size + recent / max(recent.sum(), 1)
+        shares = 1 / max(recent.size, 1) + recent / max(recent.sum(), 1)
         self._shares = dict(zip(self.terms, (shares / shares.sum()).tolist(), strict=True))
         batches = parallel_map(
             lambda column: batches_of(sample, *column), [*embedding_of(candidates).items()]
         )
         self._batches = list(chain.from_iterable(batches))
-        self._proposals = [proposal for batch in self._batches for proposal in batch.proposals]
-        self._priors = 2 * np.log([self._shares[proposal[0]] for proposal in self._proposals])
+        self._priors = [
+            2 * np.log([self._shares[terms[0]] for terms in batch.proposals])
+            for batch in self._batches
+        ]
 
     def level(self, *terms: Term) -> float:
         """The p-value that these terms must reach, to be added together."""
-        return LEVEL * math.prod(self._shares.get(term, 1.0) for term in terms)
+        return self._alpha * math.prod(self._shares.get(term, 1.0) for term in terms)
 
-    def ranked(self, fit: Fit, parallel_map: ParallelMap) -> list[Proposal]:
-        """What may be worth adding to a fit, the most promising first."""
-        if fit.exact:
+    def ranked(self, fit: Fit, parallel_map: ParallelMap, own: bool = False) -> list[Proposal]:
+        """What may be worth adding to a fit, the most promising first; or only the target's `own`."""
+        target = self.sample.target.column
+        wanted = [n for n, batch in enumerate(self._batches) if not own or batch.column == target]
+        if fit.exact or not wanted:
             return []
         ((screening, close),) = parallel_map(
             lambda fit: (Screening(fit), self._best_close_term(fit)), [fit]
         )
-        scores = np.concatenate(list(parallel_map(screening.scores, self._batches))) + self._priors
-        best, *others = (self._proposals[i] for i in np.argsort(-scores, kind="stable")[:_RANKED])
-        latest = Term(self.sample.target.column, 0)
+        scores = np.concatenate(
+            [*parallel_map(lambda n: screening.scores(self._batches[n]) + self._priors[n], wanted)]
+        )
+        proposals = [*chain.from_iterable(self._batches[n].proposals for n in wanted)]
+        best, *others = (proposals[i] for i in np.argsort(-scores, kind="stable")[:_RANKED])
+        latest = Term(target, 0)
         return self.new(fit, [best, close, (latest,) * (latest in self._shares), *others])
 
     @staticmethod

@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 
 from lagsift.analyses.lag_selection.hyperbolic_cross import hyperbolic_cross
 from lagsift.analyses.lag_selection.sample import Sample, drift_share
-from lagsift.base.arrays import Floats, Ints
+from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.series.rows import Term
 from lagsift.stats.blocks import BLOCKS, block_variance
 
@@ -124,6 +124,11 @@ class Fit:
         variances = np.sum(left**2, axis=1, keepdims=True) / max(self.size - self._parameters, 1)
         scaled: Floats = left / np.sqrt(variances + EXACT**2)
         return scaled
+
+    @cached_property
+    def far_off(self) -> Bools:
+        """The rows that the fit misses by far."""
+        return np.abs(self._standardised) > _FAR
 
     @cached_property
     def spectral_peaks(self) -> Floats:

@@ -1,16 +1,22 @@
 """One set of past values that matter, with the evidence for each."""
 
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from lagsift.analyses.lag_selection.delay import feedback_delay
+from lagsift.analyses.lag_selection.independence import independence_test
 from lagsift.analyses.lag_selection.plan import MOST_ROWS, MOST_TERMS
-from lagsift.analyses.lag_selection.ranking import Ranking
 from lagsift.analyses.lag_selection.regression import Fit, Score
-from lagsift.analyses.lag_selection.sample import Sample
 from lagsift.analyses.lag_selection.schema import (
     Alternative,
     Evidence,
     LagSelectionResult,
     LagSelectionSettings,
     Linearity,
+    Rejected,
 )
+from lagsift.analyses.lag_selection.select import Query, select
 from lagsift.analyses.lag_selection.stepwise import Stepwise
 from lagsift.analyses.run import Analysis
 from lagsift.base.parallel import ParallelMap
@@ -18,6 +24,7 @@ from lagsift.base.schema import Note, embedding_of, format_embedding
 from lagsift.series.rows import Term, rows_of, terms_of
 
 _NEGLIGIBLE = 0.01  # Nats.
+_MOST_REJECTED = 5
 
 
 class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
@@ -27,39 +34,40 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
 
     def prepare(self, parallel_map: ParallelMap) -> None:
         settings = self.settings
-        self._required = terms_of(settings.required)
         target = Term(settings.target, settings.lead)
-        start: list[Term] = []
-        # All the rows of a long series start from the sample's answer, and mend it where they can.
         long = rows_of(self.series, [target]).size > MOST_ROWS
-        for size in dict.fromkeys([MOST_ROWS if long else None, settings.sampled_rows]):
-            self._sample = Sample(
-                self.series,
-                target,
-                self.plan.scales,
-                settings.theiler,
-                size,
-                settings.seed,
-                parallel_map,
-            )
-            self._ranking = Ranking(self._sample, terms_of(settings.candidates), parallel_map)
-            self._search = Stepwise(
-                self._ranking,
-                self._required,
-                settings.max_terms,
-                settings.paired_terms,
-                parallel_map,
-            )
-            self._search.run(start)
-            start = self._search.fit.terms
+        query = Query(
+            target,
+            terms_of(settings.candidates),
+            settings.theiler,
+            settings.seed,
+            terms_of(settings.required),
+            settings.level,
+            settings.max_terms,
+            settings.paired_terms,
+            [*dict.fromkeys([MOST_ROWS if long else None, settings.sampled_rows])],
+        )
+        self._search, self._links, self._allowed_for = select(
+            self.series, self.plan.scales, query, parallel_map
+        )
+        inputs = [
+            column for column in embedding_of(self._links.fit.terms) if column != target.column
+        ]
+        self._same_step = {
+            term for terms in parallel_map(self._explained_at_lag_0, inputs) for term in terms
+        }
+        (self._delay,) = parallel_map(
+            partial(feedback_delay, self._search.fit.sample), [query.candidates]
+        )
+        self._rejected = [*self._nearest_misses()]
 
     def parts(self) -> dict[bool, float]:
         """The two linear models to compare the answer with: without its terms, and with them."""
         return {False: 1.0, True: 1.0}
 
     def run_part(self, part: bool, parallel_map: ParallelMap) -> Score:
-        terms = self._search.fit.terms
-        return Fit(self._sample, terms if part else [], beside=terms, linear=True).score
+        fit = self._search.fit
+        return Fit(fit.sample, fit.terms if part else [], beside=fit.terms, linear=True).score
 
     def merge(self, partials: list[Score]) -> LagSelectionResult:
         (nothing, linear), fit = partials, self._search.fit
@@ -72,37 +80,100 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             standard_error=error,
             error_left=1 / ratio,
             row_count=fit.size,
+            allowed_for=self._allowed_for,
+            delay=self._delay,
             linear=self._linearity(linear) if fit.terms else None,
             evidence=sorted(map(self._evidence, fit.terms), key=lambda row: -row.information),
             alternatives=sorted(self._alternatives(), key=lambda row: row.information_lost),
+            rejected=sorted(self._rejected, key=lambda row: (row.p_value, row.single_p_value))[
+                :_MOST_REJECTED
+            ],
         )
 
+    def _judge(self, term: Term) -> Stepwise:
+        """The search in which a term was tested."""
+        return self._search if term.column == self.settings.target else self._links
+
     def _evidence(self, term: Term) -> Evidence:
-        test, (information, error, ratio), helps = self._search.removals[term]
-        level = self._ranking.level(term)
+        search = self._judge(term) if term in self._links.removals else self._search
+        test, (information, error, ratio), helps = search.removals[term]
+        alpha = self.settings.level
+        p_value = test.p_value * alpha / search.ranking.level(term)
+        if required := term.offset in self.settings.required.get(term.column, []):
+            # It was not searched for, so it needs no allowance for the other candidates. Its
+            # information is tested too, so that the two figures cannot disagree.
+            z = information / error if error else 0.0
+            p_value = 2 * min(test.p_value, math.erfc(z / math.sqrt(2)) / 2)
+            helps = p_value <= alpha
+        level = alpha if required else search.ranking.level(term)
+        only_spread = test.p_values[1] <= level < test.p_values[0]
         return Evidence(
             column=term.column,
             offset=term.offset,
             information=information,
             standard_error=error,
             error_ratio=ratio,
-            p_value=min(test.p_value * self.settings.level / level, 1.0),
-            changes=None if not helps else "mean" if test.p_values[0] <= level else "spread",
-            required=term in self._required,
+            p_value=min(p_value, 1.0),
+            changes=None if not helps else "spread" if only_spread else "mean",
+            required=required,
+            same_step=term in self._same_step,
         )
 
+    def _explained_at_lag_0(self, column: str) -> list[Term]:
+        """The column's terms that only foretell its value at the target's own step."""
+        fit, level = self._links.fit, self._links.ranking.level
+        now, alpha = Term(column, self.settings.lead), self.settings.level
+        if independence_test(fit, now, alpha).p_value > alpha:
+            return []
+        given = partial(Fit, fit.sample)
+        return [
+            term
+            for term in fit.terms
+            if term.column == column
+            and independence_test(
+                given([now, *(other for other in fit.terms if other != term)]), term, level(term)
+            ).p_value
+            > level(term)
+        ]
+
+    def _nearest_misses(self) -> Iterator[Rejected]:
+        for search in dict.fromkeys([self._search, self._links]):
+            for term, test in search.runners_up(_MOST_REJECTED).items():
+                if self._judge(term) is not search:
+                    continue
+                level, gain, size = search.ranking.level(term), max(test.gain, 0), max(test.size, 1)
+                yield Rejected(
+                    column=term.column,
+                    offset=term.offset,
+                    lag=self.settings.lead - term.offset,
+                    information=gain,
+                    standard_error=math.sqrt(
+                        -math.expm1(-2 * gain) / size + test.count / 2 / size**2
+                    ),
+                    p_value=min(test.p_value * self.settings.level / level, 1.0),
+                    single_p_value=test.p_value,
+                    reason="not_significant"
+                    if test.p_value > level
+                    else "too_few_rows"
+                    if term in search.costly
+                    else "no_room"
+                    if len(search.fit.terms) >= self.settings.max_terms
+                    else "adds_too_little",
+                )
+
     def _alternatives(self) -> list[Alternative]:
+        terms = self._search.fit.terms
         return [
             Alternative(
-                embedding=embedding_of({*self._search.fit.terms, substitute} - {term}),
+                embedding=embedding_of({*terms, substitute} - {term}),
                 removed=embedding_of([term]),
                 added=embedding_of([substitute]),
                 information_lost=lost,
                 standard_error=error,
             )
-            for term, substitutes in self._search.substitutes.items()
-            for substitute, (lost, error, _) in substitutes.items()
-            if _about_as_good(lost, error)
+            for term in terms
+            for substitute, (lost, error, _) in self._judge(term).substitutes.get(term, {}).items()
+            if _about_as_good(lost, error) and substitute not in terms
         ]
 
     def _linearity(self, linear: Score) -> Linearity:
@@ -116,7 +187,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
 
     def _notes(self) -> list[Note]:
         notes, terms = [], self._search.fit.terms
-        if costly := self._search.costly - {*terms}:
+        if costly := (self._search.costly | self._links.costly) - {*terms}:
             message = (
                 f"Left out {format_embedding(embedding_of(costly))}: each seems to help, but gaps "
                 "or groups would leave under half of the rows. To keep one, make it `required`."

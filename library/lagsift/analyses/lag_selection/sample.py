@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lagsift.analyses.lag_selection.basis import Basis
+from lagsift.analyses.lag_selection.peaks import onsets, widened
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.neighbours.kernels.search import Search, nearest
 from lagsift.neighbours.kernels.tree import EXTENT, build_tree
-from lagsift.series.rows import Term, group_range, rows_of, theiler_ranges, times_of
+from lagsift.series.rows import Term, group_range, in_time_order, rows_of, theiler_ranges
 from lagsift.series.scale import Scale
 from lagsift.series.series import Series
 from lagsift.stats.blocks import BLOCKS, block_variance
+from lagsift.stats.clusters import Clusters, common_times
 
 _KEPT_ROWS = 1_500_000  # Over all the terms whose functions are kept, at 100 bytes each.
 _JITTER = 1e-4
@@ -51,7 +53,12 @@ class Sample:
         size: int | None,
         seed: int,
         parallel_map: ParallelMap,
+        peaks: Mapping[str, Bools] = {},
+        spent: float = 0.0,
     ) -> None:
+        """`spent` is the share of the degrees of freedom that went on seasons and trends."""
+        scales = {**scales, **{n: widened(scales[n], series.column(n), peaks[n]) for n in peaks}}
+        self.onsets, self.spent = {name: onsets(far) for name, far in peaks.items()}, spent
         self.series, self.target, self.theiler, self.seed = series, target, theiler, seed
         columns = parallel_map(
             lambda name: Basis(scales[name].clipped(series.column(name)), seed), [*scales]
@@ -61,11 +68,13 @@ class Sample:
         rows = rows_of(series, [target])
         if size is not None and size < rows.size:
             rows = np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
+        rows = in_time_order(series, rows)
         # The last row is repeated to fill the last block. No term is present in the repeats.
         self.rows = np.pad(rows, (0, -rows.size % BLOCKS), mode="edge")
         self._real = np.arange(self.rows.size) < rows.size
         self.reach = np.where(self._real, self.rows - group_range(series, self.rows)[0], -1)
         """How far back each row's group goes."""
+        self.clusters = Clusters(common_times(series)[self.rows])
         self.future = self.columns[target.column].values[self.rows + target.offset]
         # A cycle through the caches would hold their arrays long after the job.
         proxy = weakref.proxy(self)
@@ -89,7 +98,6 @@ class Sample:
     def _neighbours(self, terms: tuple[Term, ...]) -> Ints | None:
         """For each row that has these terms, the nearest other outside the Theiler window."""
         rows = np.flatnonzero(self.has(terms))
-        rows = rows[np.argsort(times_of(self.series, self.rows[rows]), kind="stable")]
         excluded = theiler_ranges(self.series, self.rows[rows], self.theiler)
         if not terms or np.any(excluded[1] - excluded[0] == rows.size):
             return None

@@ -29,6 +29,7 @@ _CHUNK_VALUES = 50_000_000
 class Batch(NamedTuple):
     """Some offsets of a column, or of its steps, and the terms that each stands for."""
 
+    column: str
     basis: Basis
     offsets: Ints
     proposals: list[Proposal]
@@ -50,7 +51,7 @@ def batches_of(sample: Sample, column: str, offsets: list[int]) -> list[Batch]:
         seen.append((Basis(steps / np.sqrt(known @ known / known.size), sample.seed), pairs))
     most = min(_CHUNK_VALUES // sample.rows.size, 1000)
     return [
-        Batch(basis, np.array([proposal[0].offset for proposal in chunk]), chunk)
+        Batch(column, basis, np.array([proposal[0].offset for proposal in chunk]), chunk)
         for basis, proposals in seen
         for chunk in (proposals[first : first + most] for first in range(0, len(proposals), most))
     ]

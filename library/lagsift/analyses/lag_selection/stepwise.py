@@ -53,14 +53,11 @@ class Stepwise:
         paired: int,
         parallel_map: ParallelMap,
     ) -> None:
-        self._ranking, self._required, self._max_terms, self._parallel_map = (
-            ranking,
-            required,
-            max_terms,
-            parallel_map,
-        )
+        self.ranking, self._parallel_map = ranking, parallel_map
+        self._required, self._max_terms = required, max_terms
         self._paired = ranking.terms[:paired]
         self._tried: set[frozenset[Term]] = set()
+        self._tests: dict[Proposal, Dependence] = {}
         self._swap_tests, self._hysteresis = 0, 1.0
         self.fit = self._fitted(required)
         self.removals: dict[Term, Removal] = {}
@@ -73,6 +70,11 @@ class Stepwise:
         """From an earlier answer, if any. Terms at the edge of the penalty stay as they were."""
         if start:
             self.fit, self._hysteresis = self._entered([*start]), _HYSTERESIS
+        elif self.ranking.has_inputs:
+            # The target's own past goes first, so that no input is credited with what it explains.
+            own = partial(self.ranking.ranked, parallel_map=self._parallel_map, own=True)
+            while fit := self._grown(own(self.fit)[:_TESTED_FIRST]):
+                self.fit = fit
         while (
             fit := self._forward()
             or self._backward()
@@ -83,22 +85,30 @@ class Stepwise:
 
     def shortlist(self, size: int) -> list[Term]:
         """The answer, then in turn the newest candidates and those that screening ranks highest."""
-        newest = self._ranking.terms[:size]
+        newest = self.ranking.terms[:size]
         others = zip(newest, chain.from_iterable(self._top_ranked), strict=False)
         terms = dict.fromkeys(chain(self.fit.terms, *others, newest))
         return list(islice(terms, max(size, len(self.fit.terms))))
 
+    def runners_up(self, count: int) -> dict[Term, Dependence]:
+        """The tests, given the answer, of the candidates that came closest."""
+        first = [terms for terms in self._top_ranked if len(terms) == 1][:count]
+        new = [terms for terms in first if terms not in self._tests]
+        tests = self._tests | dict(zip(new, self._parallel_map(self._test, new), strict=True))
+        return {terms[0]: test for terms, test in tests.items() if len(terms) == 1}
+
     def _forward(self) -> Fit | None:
         """Tests are costly, so the rest of the shortlist is tested only if the first few fail."""
-        self._top_ranked = self._ranking.ranked(self.fit, self._parallel_map)
+        self._top_ranked = self.ranking.ranked(self.fit, self._parallel_map)
+        self._tests.clear()
         front = self._top_ranked[:_TESTED_FIRST]
         rest = [(term,) for term in self.shortlist(len(self.fit.terms) + SHORTLIST - 2)]
         return self._grown(front) or self._grown(terms for terms in rest if terms not in front)
 
     def _with_interaction(self) -> Fit | None:
         """With terms that matter only together."""
-        fit, terms = self.fit, self._ranking.terms
-        if fit.exact or len(fit.terms) + 2 > self._max_terms:
+        fit, terms = self.fit, self.ranking.terms
+        if fit.exact or len(terms) < 2 or len(fit.terms) + 2 > self._max_terms:
             return None
         few = terms if len(terms) <= MAX_EXHAUSTIVE else self.shortlist(SHORTLIST)[:SHORTLIST]
         paired = self._grown(best_pairs(fit, self._paired, self._parallel_map))
@@ -106,12 +116,13 @@ class Stepwise:
 
     def _grown(self, proposals: Iterable[Proposal]) -> Fit | None:
         """With the best proposal that passes its test, if that makes the fit better."""
-        fit, level = self.fit, self._ranking.level
+        fit, level = self.fit, self.ranking.level
         allowed = [
-            new for new in self._ranking.new(fit, proposals) if self._may_enter(fit.terms, new)
+            new for new in self.ranking.new(fit, proposals) if self._may_enter(fit.terms, new)
         ]
         gains = {}
         for proposal, test in zip(allowed, self._parallel_map(self._test, allowed), strict=True):
+            self._tests[proposal] = test
             if test.p_value > level(*proposal):
                 continue
             if fit.terms and 2 * test.size < fit.size:
@@ -124,14 +135,14 @@ class Stepwise:
         good = [new for new in gains if gains[new] >= _NEARLY_BEST * max(gains.values())]
         newest = max(good, key=lambda new: (new[0].offset, gains[new]))
         grown = self._entered([*fit.terms, *newest])
-        worth = fit.score.against(grown.score).lost
+        worth = self._worth(newest[-1], self._tests[newest], fit.score.against(grown.score))
         return grown if _beats_penalty(worth / self._hysteresis, len(fit.terms)) else None
 
     def _test(self, proposal: Proposal) -> Dependence:
         """Of the last term, given the others."""
         *others, last = proposal
         fit = Fit(self.fit.sample, [*self.fit.terms, *others]) if others else self.fit
-        return independence_test(fit, last, self._ranking.level(*proposal))
+        return independence_test(fit, last, self.ranking.level(*proposal))
 
     def _backward(self) -> Fit | None:
         """Without the terms that fail. Of two that stand in for each other, one stays."""
@@ -147,10 +158,17 @@ class Stepwise:
 
     def _removal(self, fit: Fit, term: Term) -> Removal:
         rest = Fit(fit.sample, _without(fit.terms, term), beside=[term])
-        level, loss = self._ranking.level(term), rest.score.against(fit.score)
+        level, loss = self.ranking.level(term), rest.score.against(fit.score)
         test = independence_test(rest, term, level)
-        worthwhile = _beats_penalty(loss.lost * self._hysteresis, len(rest.terms))
+        worthwhile = _beats_penalty(
+            self._worth(term, test, loss) * self._hysteresis, len(rest.terms)
+        )
         return Removal(test, loss, test.p_value <= level and worthwhile)
+
+    def _worth(self, term: Term, test: Dependence, loss: Comparison) -> float:
+        """A link that passed its test is a finding, so noise in the scores may not undo it."""
+        own = term.column == self.fit.sample.target.column
+        return loss.lost if own else max(loss.lost, test.gain)
 
     def _optional(self) -> list[Term]:
         return [term for term in self.fit.terms if term not in self._required]
@@ -173,26 +191,24 @@ class Stepwise:
 
     def _margin(self, term: Term, substitute: Term) -> float:
         """Of two sets that both determine the target, the older may only be easier to fit."""
-        lack_of_fit = (
-            self._alone(lambda: self.fit.lack_of_fit[0]) if substitute.offset < term.offset else 0.0
-        )
+        older = substitute.offset < term.offset
+        lack_of_fit = self._alone(lambda: self.fit.lack_of_fit[0]) if older else 0.0
         return _SWAP_MARGIN + float(max(lack_of_fit, 0)) ** 4
 
     def _substitutes(self, term: Term) -> dict[Term, Comparison]:
         fit, rest = self.fit, self._fitted(_without(self.fit.terms, term))
 
         def exchange(substitute: Term) -> Comparison | None:
-            level = self._ranking.level(substitute)
+            level = self.ranking.level(substitute)
             test = independence_test(rest, substitute, level)
             weak = test.p_value > level or test.gain < _NEARLY_BEST * self.removals[term].test.gain
             if weak or 2 * test.size < rest.size or not self._has_rows([*fit.terms, substitute]):
                 return None
             return Fit(fit.sample, _replaced(fit.terms, term, substitute)).score.against(fit.score)
 
-        top_ranked = self._ranking.ranked(rest, self._parallel_map)
-        substitutes = [new[0] for new in top_ranked if len(new) == 1 and new[0] != term][
-            :_SUBSTITUTES
-        ]
+        top_ranked = self.ranking.ranked(rest, self._parallel_map)
+        singles = [new[0] for new in top_ranked if len(new) == 1 and new[0] != term]
+        substitutes = singles[:_SUBSTITUTES]
         exchanges = zip(substitutes, self._parallel_map(exchange, substitutes), strict=True)
         return {substitute: comparison for substitute, comparison in exchanges if comparison}
 
@@ -203,14 +219,14 @@ class Stepwise:
         return fresh and len(grown) <= self._max_terms and self._has_rows(grown)
 
     def _has_rows(self, terms: Iterable[Term]) -> bool:
-        return bool(np.count_nonzero(self._ranking.sample.has(terms)) >= MIN_ROWS)
+        return bool(np.count_nonzero(self.ranking.sample.has(terms)) >= MIN_ROWS)
 
     def _entered(self, terms: list[Term]) -> Fit:
         self._tried.add(frozenset(terms))
         return self._fitted(terms)
 
     def _fitted(self, terms: Sequence[Term]) -> Fit:
-        return self._alone(partial(Fit, self._ranking.sample, terms))
+        return self._alone(partial(Fit, self.ranking.sample, terms))
 
     def _alone(self, work: Callable[[], T]) -> T:
         """Even single steps go through `parallel_map`, which is where a canceled job stops."""

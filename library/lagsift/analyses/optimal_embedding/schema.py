@@ -27,6 +27,8 @@ class OptimalEmbeddingSettings(ResolutionSettings, HistorySettings):
     """Up to 20 candidates, every subset of them is counted. More are first screened."""
     shortlist: Embedding
     """The terms whose subsets were all counted."""
+    typical_change: float | None = None
+    """The RMS change of the target over `lead` steps. A coarser epsilon cannot resolve it."""
 
 
 class _Choice(Response):

@@ -1,5 +1,6 @@
 """The answer of `optimal_embedding` in words, and its tables."""
 
+import math
 from collections.abc import Iterator
 
 from lagsift.analyses._resolution.show import (
@@ -8,7 +9,7 @@ from lagsift.analyses._resolution.show import (
     at_resolutions,
     steadiest,
 )
-from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult
+from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult, OptimalEmbeddingRow
 from lagsift.base.schema import format_embedding
 from lagsift.show.view import View
 
@@ -19,7 +20,11 @@ def _sentences(result: OptimalEmbeddingResult) -> Iterator[str]:
     if not rows:
         yield TOO_FEW_PAIRS
         return
-    wins = steadiest(rows, lambda row: format_embedding(row.embedding or {}), len(result.rows))
+    # Where a step is smaller than epsilon, any older value helps, by placing the latest more finely.
+    resolving = [row for row in rows if row.epsilon <= (result.settings.typical_change or math.inf)]
+    wins = steadiest(
+        resolving or rows, lambda row: format_embedding(row.embedding or {}), len(result.rows)
+    )
     where = at_resolutions(wins, len(result.rows))
     if not wins:
         yield f"No one set of past values predicts {subject} best over many resolutions."
@@ -28,9 +33,24 @@ def _sentences(result: OptimalEmbeddingResult) -> Iterator[str]:
         yield f"The past values that best predict {subject} are {format_embedding(best)} {where}."
     else:
         yield f"No past value helps to predict {subject} {where}."
+    if not resolving:
+        yield "Every ε is coarser than a typical step, so none resolves the dynamics."
+    yield from _at_the_edge(result, wins or resolving or rows)
     sizes = [sum(map(len, (row.embedding or {}).values())) for row in rows]
     if min(sizes) < max(sizes):
         yield f"Over all the resolutions, the best set has {min(sizes)} to {max(sizes)} terms."
+
+
+def _at_the_edge(result: OptimalEmbeddingResult, rows: list[OptimalEmbeddingRow]) -> Iterator[str]:
+    oldest = 1 - result.settings.history
+    leaning = sum(
+        any(oldest in offsets for offsets in (row.embedding or {}).values()) for row in rows
+    )
+    if oldest < 0 and 2 * leaning > len(rows):
+        yield (
+            f"The answer leans on the oldest candidate, at offset {oldest}, so a longer `history` "
+            "may change it."
+        )
 
 
 VIEW = View(
