@@ -36,9 +36,10 @@ class Methods:
     def lag_selection(self: Any, /, data: Any, *, target: str | None = None, lead: int = 1,
             inputs: list[str] = [], history: int | None = None, candidates: dict[str,
             list[int]] | None = None, max_terms: int | None = None, required: dict[str,
-            list[int]] = {}, theiler: Union[int, Literal['auto']] = 'auto', pairs: Literal['auto',
-            'all'] = 'auto', seed: int = 0, transform: Optional[Literal['difference', 'log',
-            'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
+            list[int]] = {}, alpha: float = 0.005, theiler: Union[int, Literal['auto']] = 'auto',
+            pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
             group: Sequence[str | float] | str | float | None = None,
             **reading: Unpack[_Reading]) -> LagSelectionResult:
         """Which past values matter? With no `history`, long and seasonal lags are screened too."""
@@ -125,9 +126,10 @@ class AsyncMethods:
     async def lag_selection(self: Any, /, data: Any, *, target: str | None = None, lead: int = 1,
             inputs: list[str] = [], history: int | None = None, candidates: dict[str,
             list[int]] | None = None, max_terms: int | None = None, required: dict[str,
-            list[int]] = {}, theiler: Union[int, Literal['auto']] = 'auto', pairs: Literal['auto',
-            'all'] = 'auto', seed: int = 0, transform: Optional[Literal['difference', 'log',
-            'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
+            list[int]] = {}, alpha: float = 0.005, theiler: Union[int, Literal['auto']] = 'auto',
+            pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
             group: Sequence[str | float] | str | float | None = None,
             **reading: Unpack[_Reading]) -> LagSelectionResult:
         """Which past values matter? With no `history`, long and seasonal lags are screened too."""

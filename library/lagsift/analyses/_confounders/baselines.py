@@ -32,8 +32,7 @@ def without_baselines(series: Series, persistent: bool = True) -> Series | None:
     level = _LEVEL / len(series.names)
     clipped = [standardised(column) for column in series.values]
     clipped = [own for own in clipped if persistent or groups.prewhitened(own)[1] < _MOST_MEMORY]
-    sizes = [np.abs(column - groups.means(column)[groups.index]) for column in clipped]
-    spreads_differ = any(groups.p_value(size) < level for size in sizes)
+    spreads_differ = any(groups.p_value(groups.sizes(column)) < level for column in clipped)
     if not spreads_differ and all(groups.p_value(column) >= level for column in clipped):
         return None
     columns = [groups.adjusted(column, spreads_differ) for column in series.values]
@@ -51,6 +50,10 @@ class _Groups:
         sums, counts = self._block_sums(values, 1)
         means: Floats = sums[:, 0] / np.maximum(counts[:, 0], 1)
         return means
+
+    def sizes(self, values: Floats) -> Floats:
+        """Of every second change. Unlike deviations from a mean, those share no value."""
+        return np.where(self._place % 2, np.abs(values - np.roll(values, 1)), np.nan)
 
     def p_value(self, values: Floats) -> float:
         """A nested analysis of variance: groups against the blocks of time within them."""

@@ -87,4 +87,4 @@ def feedback_delay(sample: Sample, candidates: Sequence[Term]) -> Delay | None:
 
 def _mean_square_change(values: Floats, steps: int) -> float:
     changes = values[steps:][:50_000] - values[:-steps][:50_000]
-    return float(np.nansum(changes**2) / max(np.count_nonzero(~np.isnan(changes)), 1))
+    return float(np.nansum(changes**2) / max(int(np.count_nonzero(~np.isnan(changes))), 1))

@@ -41,7 +41,7 @@ class Dependence(NamedTuple):
     """Roughly, the information that the term would add."""
     size: int
     """How many rows have the term and the fit's."""
-    count: int = 0
+    functions: int = 0
     """How many test functions there were."""
 
     @property

@@ -24,7 +24,7 @@ _MOST_EXAMINED = 100
 
 
 def onsets(far: Bools) -> Bools:
-    return far & ~np.r_[False, far[:-1]]
+    return np.diff(far.astype(np.int8), prepend=0) > 0
 
 
 def coincidence_p_value(cause: Bools, effect: Bools) -> float:
@@ -44,7 +44,7 @@ def recurring_peaks(
         return {}
     rows = starts[-_MOST_EXAMINED:] - target.offset
     reach = rows - group_range(series, rows + target.offset)[0]
-    found = {}
+    found: dict[str, Bools] = {}
     for column, offsets in embedding_of(candidates).items():
         far = own if column == target.column else _far_out(series.column(column))
         backs, begins = -np.array(offsets)[:, None], onsets(far)

@@ -49,7 +49,7 @@ class Ranking:
         return self._alpha * math.prod(self._shares.get(term, 1.0) for term in terms)
 
     def ranked(self, fit: Fit, parallel_map: ParallelMap, own: bool = False) -> list[Proposal]:
-        """What may be worth adding to a fit, the most promising first; or only the target's `own`."""
+        """What may be worth adding, the most promising first; or only the target's `own` terms."""
         target = self.sample.target.column
         wanted = [n for n, batch in enumerate(self._batches) if not own or batch.column == target]
         if fit.exact or not wanted:

@@ -148,7 +148,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
                     lag=self.settings.lead - term.offset,
                     information=gain,
                     standard_error=math.sqrt(
-                        -math.expm1(-2 * gain) / size + test.count / 2 / size**2
+                        -math.expm1(-2 * gain) / size + test.functions / 2 / size**2
                     ),
                     p_value=min(test.p_value * self.settings.level / level, 1.0),
                     single_p_value=test.p_value,

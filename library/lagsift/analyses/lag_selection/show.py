@@ -32,8 +32,8 @@ def _sentences(result: LagSelectionResult) -> Iterator[str]:
     if echoes := [row for row in helpful if row.same_step]:
         columns = " and ".join(dict.fromkeys(row.column for row in echoes))
         yield (
-            f"{_named(echoes)} helps to predict {subject}, but the link with {columns} is at the same "
-            "step (lag 0), and has no direction."
+            f"{_named(echoes)} helps to predict {subject}, but the link with {columns} is at "
+            "the same step (lag 0), and has no direction."
         )
     if delay := result.delay:
         span = f" ({delay.shortest} to {delay.longest} do as well)" * (

@@ -20,7 +20,7 @@ def _sentences(result: OptimalEmbeddingResult) -> Iterator[str]:
     if not rows:
         yield TOO_FEW_PAIRS
         return
-    # Where a step is smaller than epsilon, any older value helps, by placing the latest more finely.
+    # Where a step is smaller than epsilon, any older value helps, by placing the latest better.
     resolving = [row for row in rows if row.epsilon <= (result.settings.typical_change or math.inf)]
     wins = steadiest(
         resolving or rows, lambda row: format_embedding(row.embedding or {}), len(result.rows)
