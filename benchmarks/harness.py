@@ -19,9 +19,10 @@ from lagsift_store.settings import Settings
 
 
 @contextmanager
-def servers(threads: int = 2, workers: int = 1) -> Iterator[Stack]:
+def servers(threads: int = 2, workers: int = 1, apis: int = 1, **settings: str) -> Iterator[Stack]:
     """Redis, the API and warm workers, as `lagsift serve` runs them: every write is synced."""
     environment = {"LAGSIFT_LOG_LEVEL": "WARNING", "LAGSIFT_API_KEYS": ""}
+    environment |= {f"LAGSIFT_{name.upper()}": value for name, value in settings.items()}
     with (
         tempfile.TemporaryDirectory() as folder,
         running_stack(
@@ -29,6 +30,7 @@ def servers(threads: int = 2, workers: int = 1) -> Iterator[Stack]:
             data_dir=Path(folder),
             threads=threads,
             workers=workers,
+            apis=apis,
             environment=environment,
         ) as running,
     ):

@@ -17,12 +17,14 @@ from lagsift.errors import SetupError
 from lagsift.series.schema import ReadOptions
 from lagsift_cli.flags import add_flags
 
+_MODULES = {"analyze": "analyze", "backup": "backup", "restore": "backup"}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # So that a polite kill unwinds, and stops the children, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    module = "analyze" if arguments.command == "analyze" else "servers"
+    module = _MODULES.get(arguments.command, "servers")
     try:
         command = getattr(importlib.import_module(f"lagsift_cli.{module}"), arguments.command)
         return int(command(arguments))
@@ -69,12 +71,17 @@ def _parser() -> ArgumentParser:
     for server in serve, api:
         server.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         server.add_argument("--port", type=int, default=8000, help="default: %(default)s")
-    serve.add_argument("--data-dir", type=Path, help="where Redis keeps series and results")
     serve.add_argument("--workers", type=_positive, default=1, help="jobs at once; default: 1")
     api.add_argument("--fd", type=int, help=SUPPRESS)
     worker = commands.add_parser("worker", help="run a worker alone")
     worker.add_argument("--threads", type=_positive, help="default: one for each core")
     worker.add_argument("--heartbeat-file", type=Path, help="touched every 2 s while healthy")
+    backup = commands.add_parser("backup", help="save all series and jobs in a file")
+    restore = commands.add_parser("restore", help="add the series and jobs of a backup")
+    for command in backup, restore:
+        command.add_argument("file", type=Path, metavar="FILE", help="a ZIP file")
+    for command in serve, backup, restore:
+        command.add_argument("--data-dir", type=Path, help="where Redis keeps series and results")
     return parser
 
 

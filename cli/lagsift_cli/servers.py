@@ -1,26 +1,28 @@
 """The commands `serve`, `api` and `worker`."""
 
 import logging
+import os
 import socket
 import sys
 import time
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 import platformdirs
 from pydantic import ValidationError
-from pythonjsonlogger.json import JsonFormatter
 
-from lagsift.base.parallel import available_cores
+from lagsift.base.resources import available_cores
 from lagsift.errors import SetupError
 from lagsift_cli.stack import running_stack
 from lagsift_service.listener import listen, url_of
+from lagsift_store.logs import configure_logging
 from lagsift_store.settings import Settings
 
 
 def serve(arguments: Namespace) -> int:
-    settings = _settings()
-    data_dir = (arguments.data_dir or platformdirs.user_data_path("lagsift")).resolve()
+    settings = read_settings()
+    data_dir = data_dir_of(arguments, settings)
     stack_here = running_stack(
         listen(settings, arguments.host, arguments.port),
         data_dir=data_dir,
@@ -33,13 +35,13 @@ def serve(arguments: Namespace) -> int:
         print(f"lagsift is ready at {stack.url} (try {stack.url}/docs). Data is kept {kept}.")
         sys.stdout.flush()
         while True:
-            time.sleep(0.5)
+            time.sleep(0.1)
             stack.supervisor.revive()
     return 0
 
 
 def api(arguments: Namespace) -> int:
-    settings = _settings(needs_redis=True)
+    settings = read_settings(needs_redis=True)
     if arguments.fd is None:
         listener = listen(settings, arguments.host, arguments.port)
         logging.getLogger(__name__).info("Listening at %s", url_of(listener))
@@ -53,7 +55,7 @@ def api(arguments: Namespace) -> int:
 
 
 def worker(arguments: Namespace) -> int:
-    settings = _settings(needs_redis=True)
+    settings = read_settings(needs_redis=True)
     from lagsift_worker.main import run_worker
 
     with suppress(KeyboardInterrupt):
@@ -63,7 +65,7 @@ def worker(arguments: Namespace) -> int:
     return 0
 
 
-def _settings(needs_redis: bool = False) -> Settings:
+def read_settings(needs_redis: bool = False) -> Settings:
     try:
         settings = Settings()
     except ValidationError as error:
@@ -71,14 +73,12 @@ def _settings(needs_redis: bool = False) -> Settings:
         raise SetupError(f"LAGSIFT_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
     if needs_redis and not settings.redis:
         raise SetupError("Set LAGSIFT_REDIS_URL, or run everything with `lagsift serve`.")
-    handler = logging.StreamHandler()
-    if settings.log_format == "json":
-        names = {"levelname": "level", "name": "logger", "timestamp": "time"}
-        handler.setFormatter(
-            JsonFormatter("%(levelname)s %(name)s %(message)s", timestamp=True, rename_fields=names)
-        )
-    logging.basicConfig(handlers=[handler], format="%(message)s", force=True)
-    logging.captureWarnings(True)
-    for package in "lagsift_cli", "lagsift_service", "lagsift_worker":
-        logging.getLogger(package).setLevel(settings.log_level)
+    configure_logging(settings)
+    # The Python processes that we or our libraries start must not import from the current folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     return settings
+
+
+def data_dir_of(arguments: Namespace, settings: Settings) -> Path:
+    given: Path | None = arguments.data_dir or settings.data_dir
+    return (given or platformdirs.user_data_path("lagsift")).resolve()

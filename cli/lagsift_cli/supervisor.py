@@ -22,11 +22,14 @@ _WATCHDOG = "trap '' TERM; read _; kill -TERM 0; sleep 3; kill -KILL 0"
 
 
 class Child:
-    def __init__(self, name: str, command: Sequence[str], **options: Any) -> None:
-        self.name, self._command, self._options = name, command, options
+    def __init__(
+        self, name: str, command: Sequence[str], prepare: Callable[[], None], **options: Any
+    ) -> None:
+        self.name, self._command, self._prepare, self._options = name, command, prepare, options
         self._start()
 
     def _start(self) -> None:
+        self._prepare()
         self._started = time.monotonic()
         self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, **self._options)
 
@@ -50,11 +53,15 @@ class Supervisor:
         command: Sequence[str],
         environment: Mapping[str, str] | None = None,
         descriptors: Sequence[int] = (),
+        prepare: Callable[[], None] = lambda: None,
     ) -> None:
+        """`prepare` is called before each start."""
         self.children.append(
             Child(
                 name,
                 command,
+                prepare,
+                umask=0o077,
                 env={**os.environ, **(environment or {})},
                 pass_fds=descriptors,
                 # Standard output belongs to the command's own answer.
@@ -72,11 +79,8 @@ class Supervisor:
         while not condition():
             for child in self.children:
                 if child.process.poll() is not None:
-                    raise SetupError(
-                        f"The {child.name} process could not start. The reason is above or, for "
-                        "Redis, in redis.log in the data folder."
-                    )
-            time.sleep(0.02)
+                    raise SetupError(f"The {child.name} process could not start; see above.")
+            time.sleep(0.05)
 
     def stop(self, names: Sequence[str]) -> None:
         """Ask these children to stop, and give them time to."""
@@ -88,7 +92,8 @@ class Supervisor:
                 process.wait(_GRACE_SECONDS)
 
     def close(self) -> None:
-        with self._watchdog:
-            os.killpg(self._watchdog.pid, signal.SIGKILL)
+        if self._watchdog.returncode is None:
+            with self._watchdog:
+                os.killpg(self._watchdog.pid, signal.SIGKILL)
         for child in self.children:
             child.process.wait()

@@ -13,7 +13,7 @@ from lagsift.analyses.planning import MAX_WORK, make_plan
 from lagsift.analyses.run import Analysis, analysis_for
 from lagsift.analyses.schema import BaseResult, BaseSpec, SearchSpec
 from lagsift.analyses.signatures import takes_reading_options
-from lagsift.base.parallel import available_cores
+from lagsift.base.resources import available_cores
 from lagsift.reading.encode import encode
 from lagsift.series.rows import Term, rows_of, terms_of
 from lagsift.series.schema import ReadOptions

@@ -1,4 +1,4 @@
-"""Who may call: the holder of an API key or, where none is set, a program on this machine."""
+"""Who may call: the holder of an API key or, where none is set, the user who runs the server."""
 
 import hashlib
 import hmac
@@ -10,13 +10,20 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lagsift.errors import Refused
 from lagsift_service.listener import is_loopback
+from lagsift_service.peer import Peer
 from lagsift_service.problems import refused
 
 
-def owner_of(keys: Sequence[str], presented: str | None) -> str:
+def owner_of(keys: Sequence[str], presented: str | None, peer: Peer) -> str:
     """The name under which the caller's records are kept. It does not give the key away."""
     if not keys:
-        return "local"
+        if peer.is_own_user:
+            return "local"
+        raise Refused(
+            "foreign_caller",
+            "Without API keys, this server answers only the user who runs it, on this machine. To "
+            "serve others, set LAGSIFT_API_KEYS.",
+        )
     key = (presented or "").encode()
     if not any(hmac.compare_digest(key, known.encode()) for known in keys):
         raise Refused(

@@ -3,21 +3,18 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 
 from fastapi import FastAPI
-from fastapi_swagger import patch_fastapi
+from redis import RedisError
 
 import lagsift
 from lagsift_service import problems
 from lagsift_service.access import LocalOnly
 from lagsift_service.context import Service
-from lagsift_service.dispatch import Dispatcher
 from lagsift_service.metrics import Timed
 from lagsift_service.openapi import DocumentedApp
-from lagsift_service.routes import health, jobs, series
-from lagsift_service.waiting import Waiting
-from lagsift_store.api_store import ApiStore
+from lagsift_service.routes import docs, health, jobs, series
 from lagsift_store.settings import Settings
 
 _DESCRIPTION = """Which past values of a time series matter.
@@ -30,15 +27,20 @@ Store a series, submit a job on it, and fetch the result. To try it in two calls
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        store = ApiStore(settings)
-        waiting = Waiting(store)
-        with closing(Dispatcher(store, settings)) as dispatcher:
-            async with aclosing(store.redis), asyncio.TaskGroup() as group:
-                loops = waiting.listen_for_ever(), dispatcher.reap_for_ever()
-                tasks = [group.create_task(loop) for loop in loops]
-                yield {"service": Service(settings, store, dispatcher, waiting)}
+        service = Service(settings)
+        with closing(service.dispatcher):
+            async with aclosing(service.store.redis), asyncio.TaskGroup() as group:
+                tasks = [
+                    group.create_task(service.waiting.listen_for_ever()),
+                    group.create_task(service.dispatcher.reap_for_ever()),
+                    group.create_task(service.store.disk.erase_for_ever()),
+                ]
+                yield {"service": service}
                 for task in tasks:
                     task.cancel()
+                # What is not erased by now will be at the next start.
+                with suppress(RedisError, TimeoutError):
+                    await asyncio.wait_for(service.store.disk.erase(), 5)
 
     app = DocumentedApp(
         title="lagsift",
@@ -57,8 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Timed)
     if not settings.keys:
         app.add_middleware(LocalOnly)
-    # Swagger UI from this server's own files, and without its call to an online validator.
-    patch_fastapi(app, swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None})
+    app.include_router(docs.router)
     return app
 
 

@@ -1,19 +1,20 @@
-"""What the routes are given: the running service, the caller's account, the body, the wait."""
+"""What the routes are given: the running service, the caller's account, the wait."""
 
-import asyncio
 import re
-from dataclasses import dataclass, field
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated
 
-from anyio import CapacityLimiter
 from fastapi import Depends, Header, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from lagsift.errors import Refused
+from lagsift.base.resources import available_cores
 from lagsift_service.access import owner_of
+from lagsift_service.body import received
 from lagsift_service.dispatch import Dispatcher
+from lagsift_service.limits import Bulkhead, UploadBudget
 from lagsift_service.waiting import Waiting
-from lagsift_store.api_store import Account, ApiStore
+from lagsift_store.account import Account
+from lagsift_store.api_store import ApiStore
 from lagsift_store.settings import Settings
 
 LONGEST_WAIT = 60
@@ -21,15 +22,22 @@ _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECAS
 _bearer = HTTPBearer(auto_error=False, description="Needed only where LAGSIFT_API_KEYS is set.")
 
 
-@dataclass(frozen=True)
 class Service:
-    settings: Settings
-    store: ApiStore
-    dispatcher: Dispatcher
-    waiting: Waiting
-    large_plans: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
-    reports: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
-    """Their own turns, so that a run of reports holds up no upload."""
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = ApiStore(settings)
+        self.dispatcher = Dispatcher(self.store)
+        self.waiting = Waiting(self.store)
+        self._uploads = UploadBudget(settings.max_body_bytes)
+        # Each sort of work has its own limit, so that a run of reports holds up no upload.
+        readers = min(available_cores(), 4)
+        self.small_work = Bulkhead(each=2, total=16)
+        self.large_reads = Bulkhead(each=readers, total=readers + 1)
+        self.large_plans = Bulkhead(each=2, total=3)
+        self.rendering = Bulkhead(each=2, total=3)
+
+    def body(self, request: Request, account: Account) -> AbstractAsyncContextManager[bytes]:
+        return received(request, account.owner, self._uploads, self.settings)
 
 
 async def _service(request: Request) -> Service:
@@ -41,35 +49,15 @@ TheService = Annotated[Service, Depends(_service)]
 
 
 async def _account(
+    request: Request,
     service: TheService,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
 ) -> Account:
     key = bearer.credentials if bearer else None
-    return Account(service.store, owner_of(service.settings.keys, key))
+    return Account(service.store, owner_of(service.settings.keys, key, request.state.peer))
 
 
 Caller = Annotated[Account, Depends(_account)]
-
-
-async def _body(request: Request, service: TheService, _: Caller) -> bytes:
-    """Read only for a known caller. FastAPI's own limit answers in plain text, with no remedy."""
-    limit = service.settings.max_body_bytes
-    chunks, size = [], 0
-    if int(request.headers.get("content-length", 0)) <= limit:
-        async for chunk in request.stream():
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                break
-        else:
-            return b"".join(chunks)
-    raise Refused(
-        "too_large",
-        f"The body is larger than the limit (LAGSIFT_MAX_BODY_BYTES) of {limit:,} bytes. "
-        "Send fewer rows or columns, or a compact format such as .npy or Parquet.",
-    )
-
-
-Body = Annotated[bytes, Depends(_body)]
 
 
 async def _wait(
@@ -83,3 +71,8 @@ async def _wait(
 
 
 Wait = Annotated[float, Depends(_wait)]
+
+KeyHeader = Annotated[
+    str | None,
+    Header(max_length=255, description="Repeating a request with its key makes nothing new."),
+]

@@ -1,25 +1,29 @@
-"""The work of accepting a series or a job, which must not hold up other requests."""
+"""Accepting a series or a job, without holding up other requests."""
 
 import asyncio
+import hashlib
+import logging
 from collections.abc import Callable
-from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, TypeVar, TypeVarTuple
 
-from anyio import BrokenWorkerProcess, to_process, to_thread
+from anyio import BrokenWorkerProcess, to_thread
 from pydantic import ValidationError
 
 from lagsift.analyses.plan import Plan
 from lagsift.analyses.planning import make_plan
 from lagsift.analyses.schema import BaseSpec
-from lagsift.client.schema import JobRequest
+from lagsift.client.schema import JobInfo, JobRequest
 from lagsift.errors import Refused
 from lagsift.reading.read import inline_series, read_series
 from lagsift.series.schema import ReadOptions, SeriesInfo
 from lagsift.series.series import Series
+from lagsift_service.context import Service
 from lagsift_service.problems import invalid
-from lagsift_store.api_store import Account
+from lagsift_store.account import Account, IdempotencyKey
 from lagsift_store.records import PIECE_BYTES
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -28,17 +32,55 @@ _LARGE_BODY = 2**21
 _COMPRESSED = (b"PAR1", b"PK", b"\x1f\x8b")
 
 
-async def offload(
-    parse: Callable[[bytes, *Arguments], T], body: bytes, *arguments: *Arguments
+async def accept_series(
+    service: Service, account: Account, body: bytes, options: ReadOptions, key: str | None
+) -> tuple[str, bytes]:
+    """The id, and the description as JSON."""
+    idempotency = await _idempotency(key, body, options.model_dump_json(exclude_none=True))
+    if idempotency and (earlier := await account.uploaded(idempotency)):
+        return earlier
+    id, expires_at = account.new_series()
+    info, data = await _offload(service, account, _parse_series, body, options, id, expires_at)
+    return await account.put_series(id, info, data, idempotency)
+
+
+async def accept_job(service: Service, account: Account, body: bytes, key: str | None) -> JobInfo:
+    idempotency = await _idempotency(key, body)
+    if idempotency and (earlier := await account.submitted(idempotency)):
+        return earlier
+    spec, series = await _offload(service, account, _parse_job, body)
+    plan = await _plan(service, account, spec, series)
+    job = await account.submit(spec, plan, series, idempotency)
+    await service.dispatcher.wake_worker()
+    fields = {"job": job.id, "kind": job.kind, "work": round(plan.work, 3)}
+    log.info("Accepted a job.", extra=fields)
+    return job
+
+
+async def _idempotency(key: str | None, body: bytes, query: str = "") -> IdempotencyKey | None:
+    if not key:
+        return None
+    large = len(body) > _LARGE_BODY
+    digest = await asyncio.to_thread(hashlib.sha256, body) if large else hashlib.sha256(body)
+    digest.update(query.encode())
+    return IdempotencyKey(key, digest.hexdigest())
+
+
+async def _offload(
+    service: Service,
+    account: Account,
+    parse: Callable[[bytes, *Arguments], T],
+    body: bytes,
+    *arguments: *Arguments,
 ) -> T:
     """Parsing holds the GIL, so a large body goes to another process.
 
     So does a compressed one, which may expand, or crash a native parser.
     """
-    if len(body) < _LARGE_BODY and not body.startswith(_COMPRESSED):
-        return await to_thread.run_sync(parse, body, *arguments)
+    large = len(body) > _LARGE_BODY or body.startswith(_COMPRESSED)
+    run = service.large_reads.in_process if large else service.small_work.in_thread
     try:
-        return await to_process.run_sync(parse, body, *arguments)
+        return await run(account.owner, parse, body, *arguments)
     except (BrokenWorkerProcess, MemoryError):
         raise Refused(
             "unreadable",
@@ -47,7 +89,7 @@ async def offload(
         ) from None
 
 
-def parse_series(
+def _parse_series(
     body: bytes, options: ReadOptions, id: str, expires_at: datetime
 ) -> tuple[str, bytes]:
     """The description as JSON, and the data to store."""
@@ -56,7 +98,7 @@ def parse_series(
     return info.model_dump_json(), series.to_bytes()
 
 
-def parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
+def _parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
     """The spec, and the id of a stored series or the data of an inline one."""
     try:
         request = JobRequest.model_validate_json(body)
@@ -66,17 +108,14 @@ def parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
     return request.analysis, series if isinstance(series, str) else inline_series(series).to_bytes()
 
 
-async def plan_job(
-    spec: BaseSpec, series: str | bytes, account: Account, max_work: float, large: asyncio.Semaphore
+async def _plan(
+    service: Service, account: Account, spec: BaseSpec, series: str | bytes
 ) -> Plan[Any]:
-    """Planning takes several times a series' memory, so large ones take turns."""
-    pieces = (
-        await account.series_pieces(series)
-        if isinstance(series, str)
-        else len(series) // PIECE_BYTES
-    )
-    async with large if pieces > 1 else nullcontext():
-        data = await account.series_data(series, pieces) if isinstance(series, str) else [series]
+    """Planning takes several times a series' memory, so a large one waits before it is loaded."""
+    stored = isinstance(series, str)
+    pieces = await account.series_pieces(str(series)) if stored else len(series) // PIECE_BYTES
+    async with (service.large_plans if pieces > 1 else service.small_work).slot(account.owner):
+        data = await account.series_data(series) if isinstance(series, str) else [series]
         return await to_thread.run_sync(
-            lambda: make_plan(spec, Series.from_bytes(b"".join(data)), max_work)
+            lambda: make_plan(spec, Series.from_bytes(b"".join(data)), service.settings.max_work)
         )

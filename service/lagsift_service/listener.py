@@ -20,6 +20,7 @@ def listen(settings: Settings, host: str, port: int) -> socket.socket:
             f"Anyone who can reach {host} could read your series. Set LAGSIFT_API_KEYS first."
         )
     try:
+        socket.htons(port)  # `create_server` would leave its socket open on a port out of range.
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:

@@ -19,6 +19,7 @@ _GAUGES = {
     "unfinished": ("lagsift_jobs_unfinished", "Jobs that are queued or running."),
     "leases": ("lagsift_leases", "Pieces of work that workers hold."),
     "used_memory": ("lagsift_store_used_bytes", "Memory that Redis uses."),
+    "reserved": ("lagsift_store_reserved_bytes", "Room kept for results and uploads to come."),
     "most_memory": ("lagsift_store_limit_bytes", "Redis's maxmemory; 0 if it has none."),
 }
 _COUNTERS = {

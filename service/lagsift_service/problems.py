@@ -21,8 +21,9 @@ MEDIA_TYPE = "application/problem+json"
 
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
-    429: {"Retry-After": "5"},
-    503: {"Retry-After": "2"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "2"},
+    503: {"Retry-After": "1"},
 }
 _ERRORS_SHOWN = 5
 _REWORDED = {
@@ -80,7 +81,13 @@ async def _answer(request: Request, error: Exception) -> Response:
             return problem(error.status_code, code, detail, error.headers)
         case RedisError():
             log.warning("Redis failed: %r", error)
-            return problem(503, "unavailable", "The store is not answering. Try again shortly.")
+            if request.state.service.store.disk.is_full() or "No space left" in str(error):
+                return problem(503, "disk_full", "The store's disk is full. Free some room on it.")
+            detail = (
+                "The store is not answering. Try again shortly. If it lasts, see Redis's log: a "
+                "full disk stops it."
+            )
+            return problem(503, "unavailable", detail)
         case ClientDisconnect():
             return problem(400, "incomplete", "The request broke off. Send it again.")
     return problem(500, "internal_error", "A fault in lagsift. The service's log has the details.")

@@ -7,7 +7,8 @@ from contextlib import suppress
 from redis import RedisError
 
 from lagsift.client.schema import JobInfo
-from lagsift_store.api_store import Account, ApiStore
+from lagsift_store.account import Account
+from lagsift_store.api_store import ApiStore
 from lagsift_store.records import ENDED_CHANNEL
 
 

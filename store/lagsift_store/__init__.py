@@ -1,1 +1,1 @@
-"""Series and jobs in Redis. `records.lua` holds the layout and every change of state."""
+"""Series and jobs in Redis. The script in `lua/` holds the layout and every change of state."""

@@ -1,9 +1,11 @@
 """The servers' settings, from LAGSIFT_* environment variables."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+from redis import ConnectionPool, RedisError
 
 from lagsift.analyses.planning import MAX_WORK
 
@@ -22,6 +24,14 @@ class Settings(BaseSettings):
     max_body_bytes: Annotated[int, Field(gt=0)] = 512 * 2**20
     max_unfinished_jobs: Annotated[int, Field(gt=0)] = 2000
     """For each API key."""
+    max_stored_bytes: Annotated[int, Field(gt=0)] | None = None
+    """For each API key. By default one of several keys may hold as much as it leaves free."""
+    stall_seconds: _Positive = 20
+    """How long a request that has stopped arriving is waited for."""
+    erase_seconds: _Positive = 300
+    """How long deleted and expired data may stay on Redis's disk."""
+    data_dir: Path | None = None
+    """Redis's folder, if it is on this machine. The API then watches the room on its disk."""
     retention_seconds: _Positive = 7 * 24 * 3600
     """How long a series is kept after its upload, and a job after its end."""
     lease_seconds: _Positive = 10
@@ -36,8 +46,14 @@ class Settings(BaseSettings):
     @field_validator("redis_url")
     @classmethod
     def _is_redis(cls, url: SecretStr) -> SecretStr:
-        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
-            raise ValueError("it must begin with redis://, rediss:// or unix://")
+        try:
+            if url:
+                ConnectionPool.from_url(url.get_secret_value()).make_connection()
+        except (ValueError, TypeError, RedisError):
+            # The error itself might quote the password.
+            raise ValueError(
+                "it must be a redis://, rediss:// or unix:// URL, with options that redis-py takes"
+            ) from None
         return url
 
     @property

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
+import redis
 
 from lagsift import Client
 from lagsift_cli.stack import running_stack
 from lagsift_service.listener import listen
 from lagsift_store.settings import Settings
+
+pytest.register_assert_rewrite("tests.service.support")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,7 +31,8 @@ def started(*, data_dir=None, workers=1, threads=2, **settings):
     with running_stack(
         listener, data_dir=data_dir, workers=workers, threads=threads, environment=environment
     ) as running:
-        running.wait_until_ready()
+        if workers:
+            running.wait_until_ready()
         yield running
 
 
@@ -48,3 +52,9 @@ def client(stack):
 def http(stack):
     with httpx2.Client(base_url=stack.url, timeout=90) as http:
         yield http
+
+
+@pytest.fixture
+def store(stack):
+    with redis.Redis.from_url(stack.redis_url, socket_timeout=90) as connection:
+        yield connection

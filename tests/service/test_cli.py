@@ -4,19 +4,14 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import numpy as np
-import psutil
 import pytest
 
 import lagsift
-from lagsift import Client, MarkovOrder
 from lagsift.analyses.registry import SPECS
 from lagsift.systems import autoregressive
 from lagsift_cli.main import main
-from tests.service.support import ALL_PAIRS, ENDLESS, SMALL, until
-from tests.support import analyse
 
 LAGSIFT = [sys.executable, "-m", "lagsift_cli"]
 
@@ -132,58 +127,3 @@ def test_a_missing_file_is_one_message(run):
     status, _, error = run("nowhere.csv")
     assert (status, error.count("\n")) == (1, 1)
     assert "nowhere.csv" in error
-
-
-@contextmanager
-def serving(data_dir):
-    command = [*LAGSIFT, "serve", "--port=0", f"--data-dir={data_dir}"]
-    environment = os.environ | {"LAGSIFT_LEASE_SECONDS": "2"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            url = re.search(r"http://\S+", server.stdout.readline())[0]
-            with Client(url) as client:
-                yield server, client
-        finally:
-            server.terminate()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["clean stop", "kill -9"])
-def test_serve_takes_its_processes_along_and_resumes_from_its_data(tmp_path, ending):
-    long = ENDLESS[:64_000]
-    with serving(tmp_path) as (server, client):
-        series = client.upload(SMALL)
-        done = client.submit(series, MarkovOrder())
-        result, unfinished = done.result(), client.submit(long, ALL_PAIRS)
-        until(lambda: unfinished.refresh().progress)
-        family = psutil.Process(server.pid).children(recursive=True)
-        server.send_signal(ending)
-        assert server.wait() == (0 if ending == signal.SIGINT else -9)
-    with serving(tmp_path) as (_, client):
-        until(lambda: all(map(is_gone, family)))
-        assert client.series(series.id) == series
-        assert client.job(done.id).result() == result
-        assert client.job(unfinished.id).result() == analyse(ALL_PAIRS, long)
-
-
-@pytest.mark.parametrize(
-    ("words", "environment", "message"),
-    [
-        (["worker"], {}, "Set LAGSIFT_REDIS_URL"),
-        (["api"], {"LAGSIFT_REDIS_URL": "secret"}, "LAGSIFT_REDIS_URL: "),
-        (["serve", "--port=70000"], {}, "--port"),
-    ],
-)
-def test_a_server_that_cannot_start_says_why(words, environment, message):
-    run = subprocess.run(
-        [*LAGSIFT, *words], env=os.environ | environment, capture_output=True, text=True
-    )
-    assert run.returncode == 2
-    assert message in run.stderr
-    assert "secret" not in run.stderr

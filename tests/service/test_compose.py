@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -15,16 +14,11 @@ import yaml
 
 from lagsift import Client, MarkovOrder
 from lagsift_cli.redis_server import redis_program
-from tests.service.support import SMALL, until
+from tests.service.support import SMALL, free_port, until
 from tests.support import ROOT, analyse
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 GIVEN = {"REDIS_PASSWORD": "word", "LAGSIFT_API_KEYS": "key"}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def test_redis_is_private_and_keeps_its_data():

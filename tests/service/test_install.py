@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from uv import find_uv_bin
 
@@ -44,6 +45,18 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
     assert len(packages) == 5
     with zipfile.ZipFile(wheel) as archive:
         assert wanted <= set(archive.namelist())
+
+
+def test_the_lowest_versions_that_are_allowed_work(wheel, tmp_path):
+    uv, python = find_uv_bin(), tmp_path / "env" / "bin" / "python"
+    run(uv, "venv", f"--python={sys.executable}", tmp_path / "env", cwd=tmp_path)
+    install = uv, "pip", "install", f"--python={python}", "--only-binary=:all:"
+    wanted = "-r", ROOT / "pyproject.toml", "--extra=server", "--resolution=lowest-direct"
+    run(*install, *wanted, cwd=tmp_path)
+    run(*install, "--no-deps", wheel, cwd=tmp_path)
+    pd.DataFrame({"load": SMALL}).to_excel(tmp_path / "x.xlsx", index=False)
+    demo = python, ROOT / "examples" / "through_service.py"
+    assert "J*(ε)" in run(*demo, "analyze", "x.xlsx", "--report=r.html", cwd=tmp_path)
 
 
 def test_without_extras_it_is_a_light_client_that_can_analyze(wheel, stack, tmp_path):

@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import metric
-from lagsift import OptimalEmbedding, PredictionError
+from lagsift import DelaySelection, MarkovOrder, OptimalEmbedding, PredictionError
 from lagsift.analyses.registry import SPECS
 from tests.service.support import (
-    ALL_PAIRS,
     ENDLESS,
+    ONE_LONG_PART,
     SMALL,
     WAIT,
     assert_problem,
     inline_job,
+    submit_as_long,
     until,
 )
 from tests.support import analyse
@@ -79,8 +80,8 @@ def test_a_long_inline_series_arrives_whole(http):
     assert http.get(f"{path}/result").json()["rows"][0]["pairs"] == ties @ (ties - 1) // 2
 
 
-def test_progress_never_falls_in_a_job_of_two_stages(client):
-    job, seen = client.submit(ENDLESS[:14_000], PredictionError(history=19)), []
+def test_progress_never_falls_in_a_job_of_two_stages(stack, client):
+    job, seen = submit_as_long(stack, client, PredictionError(history=14), ENDLESS[:4000], 1), []
     while not job.wait(0.05).ended:
         seen.append(job.progress)
     assert seen == sorted(seen)
@@ -94,9 +95,9 @@ def test_a_column_name_stays_text_in_csv(http):
 
 
 def test_progress_cancel_and_delete(http, client):
-    path = f"/v1/jobs/{client.submit(ENDLESS, ALL_PAIRS).id}"
+    path = f"/v1/jobs/{client.submit(ENDLESS[:200_000], ONE_LONG_PART).id}"
     until(lambda: 0 < http.get(path).json()["progress"] < 1)
-    assert http.get(path, headers={"Prefer": "wait=1"}).json()["status"] == "running"
+    assert http.get(path, headers={"Prefer": "wait=0.1"}).json()["status"] == "running"
     assert_problem(http.get(f"{path}/result"), 409, "no_result", "running")
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(http.get, path, headers=WAIT)
@@ -116,12 +117,13 @@ def test_a_cancel_leaves_a_finished_job_alone(http):
     assert http.get(f"{path}/result").status_code == 200
 
 
-def test_other_jobs_do_not_wait_for_the_end_of_a_long_one(client):
-    long = client.submit(ENDLESS[:150_000], ALL_PAIRS)
+def test_other_jobs_do_not_wait_for_the_end_of_a_long_one(stack, client):
+    """A small one runs beside it, and a larger one between two of its turns."""
+    long = submit_as_long(stack, client, DelaySelection(delays=range(1, 1001)), ENDLESS[:30_000])
     until(lambda: long.refresh().status == "running")
     try:
         client.optimal_embedding(SMALL)
-        client.optimal_embedding(ENDLESS[:50_000])
+        assert submit_as_long(stack, client, MarkovOrder(), SMALL).result()
         assert not long.refresh().ended
     finally:
         long.delete()

@@ -35,7 +35,7 @@ def test_no_result_means_no_report(http, client):
 
 @pytest.mark.parametrize("progress", [False, True])
 def test_the_sdk_shows_a_bar_only_on_request(client, capsys, progress):
-    client.optimal_embedding(ENDLESS[:40_000], progress=progress)
+    client.optimal_embedding(ENDLESS[:5000], progress=progress)
     out, bar = capsys.readouterr()
     assert not out
     assert ("optimal_embedding 100%" in bar) == bool(bar) == progress

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import time
+from email.utils import formatdate
 
 import httpx2
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 import lagsift
 from lagsift import AsyncClient, Client, MarkovOrder, OptimalEmbedding
 from lagsift.analyses.registry import SPECS
+from lagsift.client.http import BlockingHttp
 from tests.service.support import ALL_PAIRS, ENDLESS, SMALL
 from tests.support import analyse, shared_file
 
@@ -101,18 +104,58 @@ class Meddling(httpx2.HTTPTransport):
         return self.meddle(request, response)
 
 
-def test_a_submission_whose_answer_is_lost_makes_one_job(stack):
+@pytest.mark.parametrize("path", ["/v1/series", "/v1/jobs"])
+def test_a_request_whose_answer_is_lost_makes_one_record(stack, path):
     answers = []
 
     def lose_the_first_answer(request, response):
-        if request.url.path == "/v1/jobs":
+        if request.url.path == path:
             answers.append(response.json()["id"])
             if len(answers) == 1:
                 raise httpx2.ReadError("lost")
         return response
 
     with Client(stack.url, transport=Meddling(lose_the_first_answer)) as client:
-        assert answers == [client.submit(SMALL, MarkovOrder()).id] * 2
+        job = client.submit(SMALL, MarkovOrder())
+    assert answers in ([job.id] * 2, [job.info.series_id] * 2)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Recorded, and skipped."""
+    slept = []
+
+    async def sleep(_, seconds):
+        slept.append(seconds)
+
+    monkeypatch.setattr(BlockingHttp, "sleep", sleep)
+    return slept
+
+
+def answered(*responses, **options):
+    queue = iter(responses)
+    return Client("127.0.0.1:9", transport=httpx2.MockTransport(lambda _: next(queue)), **options)
+
+
+def test_it_waits_as_long_as_it_is_told_to_and_outlasts_a_busy_server(pauses):
+    def busy(status, wait):
+        return httpx2.Response(status, headers={"Retry-After": wait})
+
+    date = formatdate(time.time() + 300, usegmt=True)
+    refusals = [*[busy(429, "7")] * 10, busy(503, "3"), busy(503, date), busy(429, "soon")]
+    answered(*refusals, httpx2.Response(204)).delete_series("any")
+    assert pauses == [*[7] * 10, 3, pytest.approx(270, abs=30), 1.5]
+    with pytest.raises(lagsift.Refused) as refusal:
+        answered(busy(429, "7"), patience=5).delete_series("any")
+    assert (refusal.value.status, refusal.value.retry_after) == (429, 7)
+
+
+@pytest.mark.parametrize("body", ['{"title": "Upstream is down"}', '["Upstream"]', "Upstream"])
+def test_a_gateway_s_own_problem_is_retried_then_quoted(pauses, body):
+    problem = httpx2.Response(502, headers={"Content-Type": "application/problem+json"}, text=body)
+    with pytest.raises(lagsift.APIError, match="Upstream") as error:
+        answered(*[problem] * 4).job("any")
+    assert (error.value.status, error.value.code, len(pauses)) == (502, "unexpected_answer", 3)
 
 
 def test_a_delete_whose_answer_is_lost_is_no_error(stack, client):
@@ -138,7 +181,7 @@ def test_fields_from_a_newer_service_are_tolerated(stack):
         assert client.markov_order(SMALL).new == 1
 
 
-def test_no_server_is_a_clear_error():
+def test_no_server_is_a_clear_error(pauses):
     def refuse(request):
         raise httpx2.ConnectError("refused")
 

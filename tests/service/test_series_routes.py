@@ -1,15 +1,9 @@
-import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from tests.service.support import assert_problem
-
-
-def npy(array):
-    body = io.BytesIO()
-    np.save(body, array)
-    return body.getvalue()
+from tests.service.support import assert_problem, npy
 
 
 def test_a_series_is_stored_described_and_deleted(http):
@@ -38,6 +32,20 @@ def test_a_series_is_stored_described_and_deleted(http):
 def test_the_format_is_told_from_the_content(http, body):
     info = http.post("/v1/series", content=body, headers={"Content-Type": "text/plain"}).json()
     assert info["columns"] == [{"name": "x", "count": 3, "mean": 4, "first": 1.5, "last": 8}]
+
+
+def test_an_idempotency_key_makes_one_series(http, store):
+    def upload(query=""):
+        return http.post(f"/v1/series{query}", content=body, headers={"Idempotency-Key": "s"})
+
+    body, before = npy(np.arange(200_000.0)), len(store.keys("*:values:*"))
+    with ThreadPoolExecutor(4) as pool:
+        (location,) = {made.headers["location"] for made in pool.map(upload, [""] * 4)}
+    assert location.endswith(upload().json()["id"])
+    assert len(store.keys("*:values:*")) <= before + 1
+    assert_problem(upload("?missing=1"), 422, "idempotency_key_reused")
+    http.delete(location)
+    assert upload().headers["location"] != location
 
 
 def test_options_come_in_the_query(http):

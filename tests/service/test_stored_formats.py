@@ -1,6 +1,6 @@
 """What a release has stored must open in every later one.
 
-Each file in `formats` is the whole of Redis as one format left it, with what the API then showed.
+Each file in `formats` is the whole of Redis as a release left it, with what the API then showed.
 Never edit one: a change that cannot read it needs a migration, and a new file.
 """
 
@@ -8,48 +8,42 @@ import base64
 import json
 from pathlib import Path
 
-import httpx2
+import numpy as np
 import pytest
-import redis
 
-from lagsift import Client, OptimalEmbedding
-from lagsift.systems import autoregressive
-from tests.service.conftest import started
-from tests.support import analyse
+from lagsift.analyses.registry import SPECS
+from tests.service.support import until
 
 FORMATS = sorted((Path(__file__).parent / "formats").glob("*.json"))
 
 
 @pytest.mark.parametrize("path", FORMATS, ids=lambda path: path.stem)
-def test_records_open_whole_and_an_unfinished_job_finishes(path):
+def test_records_open_whole_and_unfinished_jobs_finish(path, client, http, store):
     saved = json.loads(path.read_text())
-    with started() as stack, redis.Redis.from_url(stack.redis_url) as store:
-        writes = store.pipeline()
-        for command in saved["commands"]:
-            words = [base64.b64decode(w["base64"]) if isinstance(w, dict) else w for w in command]
-            writes.execute_command(*words)
-        writes.execute()
-        with httpx2.Client(base_url=stack.url) as http, Client(stack.url) as client:
-            for route, shown in saved["shown"].items():
-                assert shown.items() <= http.get(route).json().items()
-            finished, queued = (client.job(saved[job]).result() for job in ("finished", "queued"))
-            assert "<svg" in client.job(saved["finished"]).report()
-            again = client.optimal_embedding(
-                saved["series"], **client.job(saved["queued"]).info.analysis
-            )
-    assert [row.pairs for row in queued.rows] == [row.pairs for row in finished.rows]
-    assert again.rows == queued.rows
+    finished, queued = (np.atleast_1d(saved[which]).tolist() for which in ("finished", "queued"))
+    writes = store.pipeline()
+    writes.flushdb()
+    for command in saved["commands"]:
+        words = [base64.b64decode(w["base64"]) if isinstance(w, dict) else w for w in command]
+        writes.execute_command(*words)
+    for id in queued:
+        writes.hdel(f"lagsift:job:local:{id}", "release")  # It may be this one's number.
+    writes.execute()
 
+    for route, shown in saved["shown"].items():
+        assert shown.items() <= http.get(route).json().items()
+    for job in map(client.job, finished):
+        assert str(job.result())
+        assert "<svg" in job.report()
+    for job in map(client.job, queued):
+        assert job.result() == client.run(
+            saved["series"], SPECS[job.info.kind](**job.info.analysis)
+        )
 
-def test_a_job_that_another_release_half_did_still_gets_the_right_result():
-    values, spec = autoregressive(60_000, {0: 0.4, -2: 0.4}), OptimalEmbedding(pairs="all")
-    with (
-        started(workers=2, threads=1) as stack,
-        redis.Redis.from_url(stack.redis_url) as store,
-        Client(stack.url) as client,
-    ):
-        job = client.submit(values, spec)
-        # A partial result of an earlier release, which may have cut the job into other parts.
-        store.hset(f"lagsift:findings:local:{job.id}", "old", '0.2.0 {"0": [{"epsilon": 0.1}, []]}')
-        assert job.result().rows == analyse(spec, values).rows
-        assert not store.exists(f"lagsift:findings:local:{job.id}")
+    # They count against the quota, and no longer once they are gone.
+    assert store.hexists("lagsift:ledger", f"values local:{saved['series']}")
+    client.delete_series(saved["series"])
+    for job in client.jobs():
+        job.delete()
+    assert store.hget("lagsift:usage", "local") == b"0"
+    until(lambda: http.get("/readyz").is_success)

@@ -1,5 +1,6 @@
 """One worker's turn at one job: run the shards it is given, keep their lease, commit."""
 
+import gzip
 import logging
 import time
 from collections.abc import Callable
@@ -17,21 +18,21 @@ from lagsift.analyses.plan import Plan
 from lagsift.analyses.planning import load_plan, make_plan
 from lagsift.analyses.registry import SPECS
 from lagsift.analyses.run import Analysis, analysis_for
-from lagsift.analyses.schema import BaseResult
 from lagsift.client.schema import JobError
 from lagsift.errors import Refused
 from lagsift.series.series import Series
-from lagsift_store.queue import job_id
+from lagsift_store.records import compress, id_of
 from lagsift_store.settings import Settings
-from lagsift_store.worker_store import Lease, StoredJob, WorkerStore
+from lagsift_store.worker_store import Lease, WorkerStore
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_TICK = 0.5
+_RENEWAL_SECONDS = 0.5
+_RETRY_SECONDS = 0.2
 _RELEASE = f"{__version__} ".encode()
-"""Marks partials, since another release may cut a job into other parts."""
+"""Marks partial results, since another release may cut a job into other parts."""
 
 
 @dataclass(frozen=True)
@@ -43,21 +44,20 @@ class WorkerContext:
 
 
 class Attempt:
-    """The work runs on other threads; the calling thread talks to Redis."""
+    """The work runs on other threads; the calling thread renews the lease."""
 
-    def __init__(self, context: WorkerContext, lease: Lease, job: StoredJob) -> None:
-        self._context, self._store = context, context.store
-        self._lease, self._job = lease, job
-        self._fields = {"job": job_id(lease.ref), "kind": lease.kind}
+    def __init__(self, context: WorkerContext, lease: Lease) -> None:
+        self._context, self._store, self._lease = context, context.store, lease
+        self._fields = {"job": id_of(lease.ref), "kind": lease.kind}
         self._thread = ThreadPoolExecutor(1)
-        self._executor = Executor(context.threads, job.work)
+        self._executor = Executor(context.threads, lease.work)
         self._deposited = 0.0
         self._renewed = time.monotonic()
 
     def run(self, next_lease: Callable[[float], Lease | None]) -> None:
         """`next_lease` is told how long the preparation took, which another turn would repeat."""
         started = time.monotonic()
-        outcome: BaseResult | JobError | None
+        outcome: bytes | JobError | None
         try:
             outcome = self._work(next_lease)
         except Stopped:
@@ -77,55 +77,59 @@ class Attempt:
         finally:
             self._executor.close()
             self._thread.shutdown()
-        if outcome and self._retrying(partial(self._store.finish, self._lease, outcome)):
-            status = "failed" if isinstance(outcome, JobError) else "succeeded"
+        if outcome and (status := self._retry(partial(self._store.finish, self._lease, outcome))):
             ending = {"status": status, "seconds": round(time.monotonic() - started, 3)}
             log.info("Committed a job.", extra=self._fields | ending)
         return None
 
-    def _work(self, next_lease: Callable[[float], Lease | None]) -> BaseResult | None:
-        """The result, if this worker comes to run the last of the shards."""
+    def _work(self, next_lease: Callable[[float], Lease | None]) -> bytes | None:
+        """The compressed result, if this worker comes to run the last of the shards."""
         started = time.monotonic()
-        analysis = self._watch(self._prepare)
+        analysis = self._renewing(self._prepare)
         preparation, lease = time.monotonic() - started, self._lease
         while True:
             self._lease = lease
             run = partial(self._executor.run_shards, analysis, lease.shards, lease.shard_count)
-            partials = self._watch(run)
+            partials = self._renewing(run)
             if len(lease.shards) == lease.shard_count or self._gather(analysis, partials):
-                return self._watch(partial(analysis.merge_numbered, partials))
+                return self._renewing(partial(_merged, analysis, partials))
             if self._context.stopping() or (following := next_lease(preparation)) is None:
                 return None
             lease = following
 
     def _prepare(self) -> Analysis[Any, Any, Any]:
-        kind, series = self._lease.kind, Series.from_bytes(self._job.series)
-        stored = self._job.plan
-        plan = load_plan(kind, stored) if stored else _plan_again(kind, self._job.spec, series)
+        if (job := self._retry(partial(self._store.load, self._lease))) is None:
+            raise Stopped
+        kind, series = self._lease.kind, Series.from_bytes(job.series)
+        plan = load_plan(kind, job.plan) if job.plan else _plan_again(kind, job.spec, series)
         analysis = analysis_for(kind, plan, series)
         self._executor.prepare(analysis)
         return analysis
 
     def _gather(self, analysis: Analysis[Any, Any, Any], partials: dict[int, Any]) -> bool:
-        """Hand the partials in or, if they are the last, add all the others to them."""
+        """Deposit the partial results or, if they are the last, add all the others to them."""
         codec = _codec(analysis.partial_type)
         progress = self._executor.progress - self._deposited
-        own = _RELEASE + codec.dump_json(partials)
-        others = self._retrying(partial(self._store.deposit, self._lease, progress, own))
+        own = _RELEASE + compress(codec.dump_json(partials))
+        others = self._retry(partial(self._store.deposit, self._lease, progress, own))
         if others is None:
             self._deposited += progress
             return False
-        if all(stored.startswith(_RELEASE) for stored in others):
-            for stored in others:
-                partials |= codec.validate_json(stored.removeprefix(_RELEASE))
-        else:
-            partials |= self._watch(partial(self._executor.run_shards, analysis, [0], 1))
+
+        def rest() -> dict[int, Any]:
+            if not all(stored.startswith(_RELEASE) for stored in others):
+                return self._executor.run_shards(analysis, [0], 1)
+            texts = (gzip.decompress(stored.removeprefix(_RELEASE)) for stored in others)
+            return {n: part for text in texts for n, part in codec.validate_json(text).items()}
+
+        partials |= self._renewing(rest)
         return True
 
-    def _watch(self, work: Callable[[], T]) -> T:
+    def _renewing(self, work: Callable[[], T]) -> T:
+        """Do the work on another thread, and renew the lease until it is done."""
         running = self._thread.submit(work)
-        tick = min(_TICK, self._context.settings.lease_seconds / 4)
-        while not wait([running], max(self._renewed + tick - time.monotonic(), 0)).done:
+        period = min(_RENEWAL_SECONDS, self._context.settings.lease_seconds / 4)
+        while not wait([running], max(self._renewed + period - time.monotonic(), 0)).done:
             self._renew()
         return running.result()
 
@@ -148,16 +152,16 @@ class Attempt:
                 "Ask for less, or give the workers more threads.",
             )
 
-    def _retrying(self, write: Callable[[], T]) -> T:
-        """Hold on to finished work for as long as Redis is away."""
+    def _retry(self, request: Callable[[], T]) -> T:
+        """Hold on to the job for as long as Redis is away."""
         while True:
             try:
-                return write()
+                return request()
             except RedisError as error:
                 if self._context.stopping():
                     raise
-                log.warning("Cannot store a finding yet: %s", error, extra=self._fields)
-                time.sleep(_TICK)
+                log.warning("Waiting for Redis: %s", error, extra=self._fields)
+                time.sleep(_RETRY_SECONDS)
 
 
 def _plan_again(kind: str, stored_spec: bytes, series: Series) -> Plan[Any]:
@@ -171,6 +175,10 @@ def _plan_again(kind: str, stored_spec: bytes, series: Series) -> Plan[Any]:
             "Submit it again, to learn what to change.",
         ) from None
     return make_plan(spec, series)
+
+
+def _merged(analysis: Analysis[Any, Any, Any], partials: dict[int, Any]) -> bytes:
+    return compress(analysis.merge_numbered(partials).model_dump_json().encode())
 
 
 @cache

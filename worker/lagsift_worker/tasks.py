@@ -1,77 +1,45 @@
-"""The Celery task: whose turn it is, among the jobs that wait for a worker."""
+"""What Celery calls in the pool process, whether that is forked or spawned."""
 
-import logging
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import signal
+from functools import cache, partial
 
-from redis import RedisError
+from celery import current_app, shared_task, signals
 
-from lagsift_store.queue import job_id
-from lagsift_store.worker_store import Lease, StoredJob
-from lagsift_worker.attempt import Attempt, WorkerContext
+from lagsift_store.logs import configure_logging
+from lagsift_store.queue import RUN_JOB, wake_worker
+from lagsift_worker.scheduler import Scheduler
+from lagsift_worker.warm import warm
 
-log = logging.getLogger(__name__)
-
-_LEASE_WORK_SECONDS = 1.0
-_TURN_SECONDS = 2.0
-_PATIENCE_SECONDS = 0.05
+STOP_SIGNAL = signal.SIGUSR2
+"""Asks the pool process to hand its jobs back. Celery's own shutdown would wait for their end."""
 
 
-class JobRunner:
-    def __init__(self, context: WorkerContext, publish: Callable[[str], None]) -> None:
-        self._context, self._store, self._publish = context, context.store, publish
+@cache
+def _scheduler() -> Scheduler:
+    app = current_app._get_current_object()  # type: ignore[attr-defined]
+    settings, threads, alive = app.conf.lagsift_arguments
+    configure_logging(settings)
+    return Scheduler(settings, threads, alive, partial(wake_worker, app))
 
-    def run(self, ref: str, delivered: bool = True) -> None:
-        """A message may come twice, or after a cancel. Then there is nothing to claim."""
-        try:
-            lease = self._claim(ref, delivered)
-            if lease is None or (job := self._store.load(lease)) is None:
-                return
-            if lease.wants_help:
-                self._publish(ref)
-            started = time.monotonic()
-            with self._letting_quick_jobs_by(job) if delivered else nullcontext():
-                Attempt(self._context, lease, job).run(
-                    lambda preparation: self._go_on(ref, started, preparation)
-                )
-        except RedisError as error:
-            # Whatever was held runs out, and the reaper hands it on.
-            log.warning("Lost touch with Redis: %s", error, extra={"job": job_id(ref)})
 
-    def _claim(self, ref: str, delivered: bool) -> Lease | None:
-        return self._store.claim(ref, _LEASE_WORK_SECONDS * self._context.threads, delivered)
+@shared_task(name=RUN_JOB)
+def run_job(*_: object) -> None:
+    _scheduler().take_turn()
 
-    def _go_on(self, ref: str, started: float, preparation: float) -> Lease | None:
-        """Long jobs take turns, each long enough to be worth preparing for."""
-        if (
-            time.monotonic() - started > _TURN_SECONDS + 10 * preparation
-            and self._store.others_wait()
-        ):
-            self._publish(ref)
-            return None
-        return self._claim(ref, delivered=False)
 
-    @contextmanager
-    def _letting_quick_jobs_by(self, job: StoredJob) -> Iterator[None]:
-        """Beside a long job, a second thread runs the small ones that no idle worker takes."""
-        done = threading.Event()
+@signals.worker_process_init.connect
+def _start(**_: object) -> None:
+    scheduler = _scheduler()
+    signal.signal(STOP_SIGNAL, lambda *_: scheduler.stopping.set())
+    warm()
+    scheduler.start()
 
-        def run_quick_jobs() -> None:
-            # A job may be far longer than its estimate.
-            done.wait(_TURN_SECONDS / 4 if job.quick else 0)
-            while not done.wait(_PATIENCE_SECONDS):
-                with suppress(RedisError):
-                    while not (done.is_set() or self._context.stopping()) and (
-                        ref := self._store.waiting_quick_job(_PATIENCE_SECONDS)
-                    ):
-                        self.run(ref, delivered=False)
 
-        beside = threading.Thread(target=run_quick_jobs)
-        beside.start()
-        try:
-            yield
-        finally:
-            done.set()
-            beside.join()
+@signals.worker_process_shutdown.connect
+def _stop(**_: object) -> None:
+    _scheduler().stop()
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: object) -> None:
+    """Celery leaves logging alone if this signal has a receiver."""

@@ -1,37 +1,36 @@
-"""Compiles or loads every kernel before the first job, by running tiny jobs."""
+"""Loads every kernel before the first job, by running tiny jobs."""
 
 import fcntl
-import multiprocessing
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
 
 from lagsift.analyses.registry import SPECS
-from lagsift.base.jit import CACHE_ROOT, source_digest
+from lagsift.base.jit import CACHE_ROOT, NotCompiled, loading_only
 from lagsift.errors import SetupError
 from lagsift.local import run
 from lagsift.series.series import Series
 from lagsift.systems import henon
 
-_COMPILED = CACHE_ROOT / f"compiled-{source_digest('*')}"
 
-
+@cache
 def warm() -> None:
-    if not _COMPILED.exists():
-        _compile()
-    _run_tiny_jobs()
+    with suppress(NotCompiled), loading_only():
+        return _run_tiny_jobs()
+    _compile()
+    return _run_tiny_jobs()
 
 
 def _compile() -> None:
     """In a child, which takes the compiler's 200 MB with it when it ends."""
     try:
         CACHE_ROOT.mkdir(parents=True, exist_ok=True)
-        # Workers that start together would write the same cache files; one compiles for all.
+        # Of workers that start together, one compiles for all.
         with (CACHE_ROOT / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            child = multiprocessing.get_context("fork").Process(target=_run_tiny_jobs, daemon=True)
-            child.start()
-            child.join()
-            if child.exitcode == 0:
-                _COMPILED.touch()
-    except PermissionError as error:
+            subprocess.run([sys.executable, "-P", "-m", __name__], check=False)
+    except OSError as error:
         raise SetupError(f"{error}. Point NUMBA_CACHE_DIR at a writable folder.") from None
 
 
@@ -40,3 +39,7 @@ def _run_tiny_jobs() -> None:
         series = Series.of(spec.example_columns(henon(300).tolist()))
         for fields in spec.examples:
             run(series, spec(**fields), threads=1)
+
+
+if __name__ == "__main__":
+    _run_tiny_jobs()

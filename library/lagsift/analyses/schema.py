@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args, get_origin
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from lagsift.analyses import load
 from lagsift.base.schema import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note, Request, Response
+from lagsift.base.text import printable
 from lagsift.errors import UnknownTable
 from lagsift.series.transform import Transform
 from lagsift.show.text import section_text
@@ -133,7 +134,7 @@ class BaseResult(Response):
     """An answer. Its tables are lists of rows, and an undefined number is null."""
 
     kind: str
-    summary: str = ""
+    summary: Annotated[str, AfterValidator(printable)] = ""
     """The answer in plain words."""
     settings: BaseSettings
     notes: list[Note]
@@ -170,7 +171,7 @@ class BaseResult(Response):
             sentences.append(
                 f"All this is of {_IN_WORDS[transform]}, not of the values themselves."
             )
-        return " ".join(sentences)
+        return printable(" ".join(sentences))
 
     def section(self) -> Section:
         """The result as the terminal and the report show it."""

@@ -6,7 +6,9 @@ Kernels live in a `kernels` module or folder. An analysis' kernels may call the 
 import hashlib
 import logging
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
@@ -21,6 +23,7 @@ log = logging.getLogger(__name__)
 
 CACHE_ROOT = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("lagsift"))
 _PACKAGE = Path(__file__).parents[1]
+_loading_only = threading.Event()
 
 
 def kernel(function: F) -> F:
@@ -36,9 +39,23 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
+class NotCompiled(Exception):
+    """A kernel is not in the cache, for this source, processor, Python and Numba."""
+
+
+@contextmanager
+def loading_only() -> Iterator[None]:
+    """Meanwhile, on every thread, a kernel that would have to be compiled raises `NotCompiled`."""
+    _loading_only.set()
+    try:
+        yield
+    finally:
+        _loading_only.clear()
+
+
 @cache
-def source_digest(analysis: str) -> str:
-    """Of the shared kernels and those of the analyses that match; Numba checks only one file."""
+def _source_digest(analysis: str) -> str:
+    """Of the shared kernels and those of the analysis; Numba checks only one file."""
     own = f"analyses/{analysis}/kernels"
     patterns = "*/kernels/*.py", f"{own}/*.py", f"{own}.py"
     files = sorted(file for pattern in patterns for file in _PACKAGE.glob(pattern))
@@ -52,8 +69,9 @@ class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
 
     def get_cache_path(self) -> str:
         top, folder, *_ = Path(self._py_file).relative_to(_PACKAGE).parts
-        digest = source_digest(folder if top == "analyses" else "none")
-        return str(CACHE_ROOT / f"kernels-{digest}" / top)
+        digest = _source_digest(folder if top == "analyses" else "none")
+        # Two versions of Numba would overwrite each other's index.
+        return str(CACHE_ROOT / f"kernels-{digest}-{numba.__version__}" / top)
 
 
 class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
@@ -68,6 +86,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().load_overload(signature, context) if Path(self.cache_path).is_dir() else None
         )
         if loaded is None:
+            if _loading_only.is_set():
+                raise NotCompiled
             _say_once("Compiling the kernels that this needs. That is done only once.")
         return loaded
 

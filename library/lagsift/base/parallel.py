@@ -1,8 +1,6 @@
 """How long work is cut up, so that it can be shared among threads and stopped."""
 
 import math
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
@@ -24,7 +22,3 @@ class ParallelMap(Protocol):
 def chunk_count(seconds: float) -> int:
     """Into how many chunks to cut work of this length."""
     return max(math.ceil(seconds / _CHUNK_SECONDS), 1)
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

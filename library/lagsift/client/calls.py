@@ -81,7 +81,7 @@ class Calls(AsyncMethods):
     async def upload(self, /, data: Any, **options: Any) -> SeriesInfo:
         """Store a series, to run several jobs on it."""
         query = ReadOptions(**options).model_dump(exclude_none=True)
-        body = await self._http.request("POST", "/v1/series", content=encode(data), params=query)
+        body = await self._create("/v1/series", content=encode(data), params=query)
         return SeriesInfo.model_validate_json(body)
 
     async def series(self, id: str) -> SeriesInfo:
@@ -94,13 +94,12 @@ class Calls(AsyncMethods):
 
     async def _submit(self, series_id: str, spec: BaseSpec) -> AsyncJob:
         analysis = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}
-        body = await self._http.request(
-            "POST",
-            "/v1/jobs",
-            json={"series": series_id, "analysis": analysis},
-            headers={"Idempotency-Key": uuid.uuid4().hex},
-        )
+        body = await self._create("/v1/jobs", json={"series": series_id, "analysis": analysis})
         return AsyncJob(self._http, JobInfo.model_validate_json(body))
+
+    async def _create(self, path: str, **options: Any) -> bytes:
+        headers = {"Idempotency-Key": uuid.uuid4().hex}
+        return await self._http.request("POST", path, headers=headers, **options)
 
 
 def _series_path(id: str) -> str:

@@ -7,7 +7,7 @@ import httpx2
 
 from lagsift.analyses.schema import BaseSpec
 from lagsift.client.calls import Calls
-from lagsift.client.http import AsyncHttp, BlockingHttp, blocking, finish
+from lagsift.client.http import DEFAULT_PATIENCE, AsyncHttp, BlockingHttp, blocking, finish
 from lagsift.client.job import AsyncJob, Job
 from lagsift.client.methods import Methods
 
@@ -17,7 +17,8 @@ class Client(Methods):
 
     Wherever `data` is taken, it may be a list, an array, a dict of columns, a pandas or polars
     object, the path of a file, or a stored series or its id. Each method that runs an analysis
-    also takes the `timeout` and `progress` of `run`.
+    also takes the `timeout` and `progress` of `run`. A request that the server is too busy for is
+    repeated for up to `patience` seconds.
     """
 
     def __init__(
@@ -26,8 +27,9 @@ class Client(Methods):
         api_key: str | None = None,
         *,
         transport: httpx2.BaseTransport | None = None,
+        patience: float = DEFAULT_PATIENCE,
     ) -> None:
-        self._inner = Calls(BlockingHttp(url, api_key, transport))
+        self._inner = Calls(BlockingHttp(url, api_key, transport, patience))
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +70,9 @@ class AsyncClient(Calls):
         api_key: str | None = None,
         *,
         transport: httpx2.AsyncBaseTransport | None = None,
+        patience: float = DEFAULT_PATIENCE,
     ) -> None:
-        super().__init__(AsyncHttp(url, api_key, transport))
+        super().__init__(AsyncHttp(url, api_key, transport, patience))
 
     async def __aenter__(self) -> Self:
         return self

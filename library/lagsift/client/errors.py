@@ -1,5 +1,6 @@
 """What waiting for a job raises. A job that fails is not a request that failed."""
 
+from lagsift.base.text import printable
 from lagsift.client.schema import JobInfo
 from lagsift.errors import LagsiftError
 
@@ -17,7 +18,7 @@ class NoResult(LagsiftError):
 
 class JobFailed(NoResult):
     def __str__(self) -> str:
-        return f"Job {self.job.id} failed. {self.job.error and self.job.error.detail}"
+        return printable(f"Job {self.job.id} failed. {self.job.error and self.job.error.detail}")
 
 
 class JobCanceled(NoResult):

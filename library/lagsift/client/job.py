@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lagsift.analyses.registry import RESULTS
 from lagsift.analyses.schema import BaseResult
 from lagsift.client.errors import JobCanceled, JobFailed, JobTimeout
-from lagsift.client.http import Http, blocking, is_transient
+from lagsift.client.http import Http, blocking, is_transient, retry_after
 from lagsift.client.schema import JobInfo, Status
 from lagsift.errors import LagsiftError
 from lagsift.show.progress import progress_bar
@@ -19,7 +19,7 @@ _LONGEST_OUTAGE = 60
 _SLACK = 2
 
 
-class _Seen:
+class _JobState:
     info: JobInfo
     """The job as it was last seen. `refresh` and `wait` bring it up to date."""
 
@@ -39,7 +39,7 @@ class _Seen:
         return f"<Job {self.id} {self.info.kind} {self.status} {self.progress:.0%}>"
 
 
-class AsyncJob(_Seen):
+class AsyncJob(_JobState):
     def __init__(self, http: Http, info: JobInfo) -> None:
         self._http, self.info = http, info
         self._path = f"/v1/jobs/{info.id}"
@@ -74,7 +74,9 @@ class AsyncJob(_Seen):
                 if not is_transient(error) or time.monotonic() > answered + left + _LONGEST_OUTAGE:
                     error.add_note(f"While waiting for job {self.id}.")
                     raise
-                await self._http.sleep(min(left, 0.25))
+                await self._http.sleep(
+                    min(max(deadline - time.monotonic(), 0), max(retry_after(error), 0.25))
+                )
             show(self.info)
             if time.monotonic() >= deadline:
                 break
@@ -107,7 +109,7 @@ class AsyncJob(_Seen):
         return self.info
 
 
-class Job(_Seen):
+class Job(_JobState):
     def __init__(self, inner: AsyncJob) -> None:
         self._inner = inner
 

@@ -31,7 +31,7 @@ class JobInfo(Response):
     kind: str
     status: Status
     progress: float
-    """The share of the work that is done, from 0 to 1."""
+    """The fraction of the work that is done, from 0 to 1."""
     error: JobError | None = None
     """Why the job failed."""
     series_id: str | None = None

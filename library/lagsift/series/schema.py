@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, model_validator
 
 from lagsift.base.schema import Note, Request, Response
+from lagsift.base.text import printable
 
 Values = Annotated[list[StrictFloat | None], Field(fail_fast=True)]
 Keys = Annotated[list[StrictFloat | str | None], Field(fail_fast=True)]
@@ -155,7 +156,7 @@ class SeriesDescription(Response):
             parts.append(f"from {self.time.first} to {self.time.last}")
         if self.groups:
             parts.append(f"in {len(self.groups)} groups")
-        return f"Read {', '.join(parts)}."
+        return printable(f"Read {', '.join(parts)}.")
 
 
 class SeriesInfo(SeriesDescription):

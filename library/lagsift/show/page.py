@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lagsift.base.text import printable
 from lagsift.series.schema import SeriesDescription
-from lagsift.show.tables import cell, printable
+from lagsift.show.tables import cell
 from lagsift.show.view import Section
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from lagsift.base.text import printable
+
 _SMALLEST_P = 1e-10  # No test's approximations hold further into the tail.
 _MOST_ITEMS = 30
 
@@ -70,11 +72,6 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "p_value": written_p,
     "q_value": written_p,
 }
-
-
-def printable(text: str) -> str:
-    """A column's name must not be able to steer a terminal, or to break a drawing."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def rounded(value: float, digits: int = 3) -> str:

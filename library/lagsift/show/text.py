@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from lagsift.base.schema import Note
+from lagsift.base.text import printable
 from lagsift.series.schema import SeriesDescription
-from lagsift.show.tables import Table, printable, table_of
+from lagsift.show.tables import Table, table_of
 from lagsift.show.view import Section
 
 _WIDTH = 100

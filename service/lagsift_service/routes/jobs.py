@@ -1,67 +1,38 @@
 """Jobs: submit, poll, fetch the result or its report, cancel, delete, list."""
 
-import hashlib
-import logging
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from lagsift.analyses.registry import RESULTS, AnyResult
 from lagsift.client.schema import JobInfo, JobPage
 from lagsift.errors import Refused
 from lagsift.show.page import POLICY
-from lagsift_service.context import Body, Caller, Service, TheService, Wait
-from lagsift_service.intake import offload, parse_job, plan_job
+from lagsift_service.context import Caller, KeyHeader, TheService, Wait
+from lagsift_service.intake import accept_job
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
-from lagsift_service.reports import render
-from lagsift_service.tables import as_csv
-from lagsift_store.api_store import Account, IdempotencyKey
-
-log = logging.getLogger(__name__)
+from lagsift_service.results import SMALL_RESULT, as_csv, as_html, as_json
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
-KeyHeader = Annotated[
-    str | None,
-    Header(max_length=255, description="Repeating a request with its key gives the same job."),
-]
 
-
-@router.post("", status_code=202, responses=documented(404, 413, 429), openapi_extra=JOB_BODY)
+@router.post("", status_code=202, responses=documented(404, 408, 413, 429), openapi_extra=JOB_BODY)
 async def submit_job(
     service: TheService,
     account: Caller,
-    body: Body,
     wait: Wait,
+    request: Request,
     response: Response,
     idempotency_key: KeyHeader = None,
 ) -> JobInfo:
     """Check the spec against the series, and queue the job. `Location` is where to poll."""
-    idempotency = (
-        IdempotencyKey(idempotency_key, hashlib.sha256(body).hexdigest())
-        if idempotency_key
-        else None
-    )
-    job = (idempotency and await account.repeated(idempotency)) or await _accept(
-        service, account, body, idempotency
-    )
+    async with service.body(request, account) as body:
+        job = await accept_job(service, account, body, idempotency_key)
+    del body  # It no longer counts against the budget, so the wait must not hold it.
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return await service.waiting.until_ended(account, job.id, wait) if wait else job
-
-
-async def _accept(
-    service: Service, account: Account, body: bytes, idempotency: IdempotencyKey | None
-) -> JobInfo:
-    spec, series = await offload(parse_job, body)
-    plan = await plan_job(spec, series, account, service.settings.max_work, service.large_plans)
-    job = await account.submit(spec, plan, series, idempotency)
-    await service.dispatcher.publish(account.ref(job.id))
-    log.info(
-        "Accepted a job.", extra={"job": job.id, "kind": job.kind, "work": round(plan.work, 3)}
-    )
-    return job
 
 
 @router.get("")
@@ -81,7 +52,8 @@ async def get_job(service: TheService, account: Caller, id: str, wait: Wait) -> 
 @router.get(
     "/{id}/result",
     response_model=AnyResult,
-    responses={200: {"content": {"text/csv": {}}}} | documented(404, 409),
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
+    | documented(404, 409),
 )
 async def get_result(
     service: TheService,
@@ -90,23 +62,28 @@ async def get_result(
     wait: Wait,
     table: Annotated[str | None, Query(description="For CSV. By default, the main table.")] = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
+    accept_encoding: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """The whole result as JSON or, with `Accept: text/csv`, one of its tables."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
     if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
         raise Refused("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
-    stored, vary = await account.result(id), {"Vary": "Accept"}
+    stored = await account.result(id)
     if "text/csv" not in accept.lower():
-        return Response(stored, headers=vary, media_type="application/json")
-    result = RESULTS[job.kind].model_validate_json(stored)
-    return Response(as_csv(*result.table(table)), headers=vary, media_type="text/csv")
+        return as_json(stored, accept_encoding)
+    small = len(stored) < SMALL_RESULT
+    run = service.small_work.in_thread if small else service.rendering.in_process
+    text = await run(account.owner, as_csv, job.kind, stored, table)
+    return Response(text, headers={"Vary": "Accept"}, media_type="text/csv")
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
 async def get_report(service: TheService, account: Caller, id: str, wait: Wait) -> HTMLResponse:
     """One self-contained page: the answer in words, then figures, notes and settings."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
-    page = await render(job.kind, await account.result(id), service.reports)
+    # In another process: drawing holds the GIL, and matplotlib's settings are global.
+    stored = await account.result(id)
+    page = await service.rendering.in_process(account.owner, as_html, job.kind, stored)
     return HTMLResponse(page, headers={"Content-Security-Policy": POLICY})
 
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from lagsift.series.schema import ReadOptions, SeriesInfo
-from lagsift_service.context import Body, Caller
-from lagsift_service.intake import offload, parse_series
+from lagsift_service.context import Caller, KeyHeader, TheService
+from lagsift_service.intake import accept_series
 from lagsift_service.openapi import SERIES_BODY
 from lagsift_service.problems import documented
 
@@ -19,16 +19,19 @@ _JSON = "application/json"
     "",
     status_code=201,
     response_model=SeriesInfo,
-    responses=documented(413),
+    responses=documented(408, 413, 429),
     openapi_extra=SERIES_BODY,
 )
 async def upload_series(
-    account: Caller, options: Annotated[ReadOptions, Query()], body: Body
+    service: TheService,
+    account: Caller,
+    options: Annotated[ReadOptions, Query()],
+    request: Request,
+    idempotency_key: KeyHeader = None,
 ) -> Response:
     """Send JSON, or a file as the raw body. The format is told from the content."""
-    id, expires_at = account.new_series()
-    info, data = await offload(parse_series, body, options, id, expires_at)
-    await account.put_series(id, info, data)
+    async with service.body(request, account) as body:
+        id, info = await accept_series(service, account, body, options, idempotency_key)
     return Response(info, 201, {"Location": f"/v1/series/{id}"}, _JSON)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from lagsift.analyses.batch.schema import BatchResult
 from lagsift.base.schema import Embedding, format_embedding
-from lagsift.show.tables import Column, Table, printable
+from lagsift.base.text import printable
+from lagsift.show.tables import Column, Table
 from lagsift.show.view import View
 
 _MOST_ROWS = 100
