@@ -52,7 +52,7 @@ def test_a_report_is_legible_fetches_nothing_and_keeps_text_as_text(case, page, 
     assert_legible(page, result.to_html(), tmp_path / "report.html")
     first = page.locator("h1 + *").inner_text()
     assert first.startswith(result.summary[:12])
-    assert (HOSTILE[:25] in first) == isinstance(CASES[case][1], dict)
+    assert (HOSTILE[:25] in first) == (HOSTILE[:25] in result.summary)
     assert page.locator("script").count() == 0
     assert page.locator("figure > svg").count() >= 2
 
