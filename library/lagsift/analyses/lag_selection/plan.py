@@ -7,6 +7,7 @@ from lagsift.analyses.lag_selection.schema import LagSelection, LagSelectionSett
 from lagsift.analyses.plan import (
     MIN_ROWS,
     Plan,
+    estimate_result_bytes,
     require_length,
     require_rows,
     resolve_sample,
@@ -66,6 +67,7 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         scales=scales,
         work=_seconds(series.length * len(scales), sampled or rows.size, len(terms), paired),
         less_work=_LESS_WORK,
+        result_bytes=estimate_result_bytes(2 * max_terms, [terms, *[terms[:max_terms]] * 10]),
     )
 
 

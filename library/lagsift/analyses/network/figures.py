@@ -69,7 +69,7 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
             # Links cross most often half way along.
             middle = start + (0.3 - 0.42j * _BEND) * (end - start)
             lags, box = ",".join(map(str, link.lags)), {"fc": "white", "ec": "none", "pad": 0.5}
-            axes.text(*_xy(middle), lags, ha="center", va="center", fontsize=8, bbox=box)
+            axes.text(*_xy(middle), lags, ha="center", va="center", fontsize=9, bbox=box)
     axes.set(xlim=(-1.9, 1.9), ylim=(-1.35, 1.35), xticks=[], yticks=[], aspect="equal")
     axes.set_xlabel(f"{len(found):,} of {len(result.links):,} possible links")
     axes.set_ylabel(f"{len(columns)} columns")
@@ -88,7 +88,7 @@ def _profiles(result: NetworkResult, axes: Axes) -> None:
     for row, link in enumerate(links):
         axes.plot(link.lags, [row] * len(link.lags), "o", mfc="white", mec="black", markersize=4)
     labels = [f"{name(link.source, 10)} → {name(link.target, 10)}" for link in links]
-    axes.set_yticks(range(len(links)), labels, fontsize=10 if len(links) <= 14 else 8)
+    axes.set_yticks(range(len(links)), labels, fontsize=10 if len(links) <= 14 else 9)
     axes.set(xlabel="Lag, in steps before the target", ylabel="Link, the surest first")
     axes.invert_yaxis()
     axes.grid(False)
