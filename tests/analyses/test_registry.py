@@ -13,7 +13,7 @@ USES = """
 import numpy as np
 import lagsift
 from lagsift_cli.main import main
-from lagsift_service.openapi import JobRequest
+from lagsift.client.schema import JobRequest
 
 x = 0.5 * np.arange(100)
 assert "It moves by 0.5 a step." in lagsift.drift(x).to_html()
