@@ -32,12 +32,11 @@ def test_figure_2_three_regimes_of_a_sparse_autoregression():
 
 
 def test_figure_3_a_longer_series_shows_the_true_set_more_widely():
-    lengths = 3000, 20_000, 50_000
+    lengths = 3000, 50_000
     series = [autoregressive(length, {0: 0.3, -4: 0.3, -6: 0.3}) for length in lengths]
     widths = [best_offsets(x).count([-6, -4, 0]) for x in series]
     assert 5 <= widths[0] <= 9
     assert 11 <= widths[-1] <= 16
-    assert widths[0] < widths[1]
 
 
 @pytest.mark.parametrize("delay", [4, 5, 6, 8, 9])

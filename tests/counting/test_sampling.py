@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy, LagSelection, OptimalEmbedding, PredictionError
+from lagsift.analyses.lag_selection import plan as lag_selection
 from lagsift.analyses.prediction_error import plan as prediction_error
 from lagsift.counting import schedule
 from lagsift.counting.samples import is_persistent
@@ -71,11 +72,12 @@ def test_slow_levels_and_slow_sizes_are_told_from_quick_ones():
     assert not any(map(is_persistent, [X, X.round(), 1.0 * (X > 2), np.sin(np.arange(X.size))]))
 
 
-def test_every_row_confirms_the_lags_of_the_sample():
-    x = autoregressive(55_000, {0: 0.4, -2: 0.3, -23: 0.1}, seed=5)
+def test_every_row_confirms_the_lags_of_the_sample(monkeypatch):
+    monkeypatch.setattr(lag_selection, "MOST_ROWS", 5000)
+    x = autoregressive(8000, {0: 0.4, -2: 0.3, -23: 0.15}, seed=5)
     auto, every = (analyse(LagSelection(history=30, pairs=p), x) for p in ("auto", "all"))
     assert auto.embedding == every.embedding == {"x": [-23, -2, 0]}
-    assert auto.row_count <= 50_000 < every.row_count
+    assert auto.row_count <= 5000 < every.row_count
 
 
 def test_prediction_errors_from_a_sample_of_rows(monkeypatch):
