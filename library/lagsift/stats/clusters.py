@@ -19,7 +19,7 @@ def common_times(series: Series) -> Ints:
 
 
 class Clusters:
-    """Rows, clustered by their times."""
+    """Rows, clustered by their times. Signals may have more rows at their end, which are 0."""
 
     def __init__(self, times: Ints) -> None:
         self._order = np.argsort(times, kind="stable")

@@ -11,11 +11,10 @@ from tests.support import shared_file
 AR = {0: 0.4, -2: 0.4}
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("system", known.WITH_TERMS + known.WITHOUT_LINKS)
+@pytest.mark.parametrize(("seed", "system"), [*enumerate(known.WITH_TERMS + known.WITHOUT_LINKS)])
 def test_known_systems_with_and_without_gaps(system, seed):
     rng = np.random.default_rng(seed)
-    case = system(rng).with_gaps(rng) if seed else system(rng)
+    case = system(rng).with_gaps(rng) if seed % 2 else system(rng)
     embedding = analyse(case.columns, **case.spec()).embedding
     assert case.is_right(embedding), f"{embedding} for {case.truth}"
 

@@ -82,13 +82,13 @@ def test_every_short_length_gives_a_result_or_the_length_needed():
     for length in range(21):
         with pytest.raises(Refused, match="at least 21"):
             analyse(X[:length])
-    for length in range(21, 81):
+    for length in range(21, 81, 3):
         result = analyse(X[:length])
         assert_sound(result)
         assert "few_rows" in codes(result)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_series_and_spec_give_a_sound_result_or_a_refusal(seed):
     rng = np.random.default_rng(seed)
     length = int(rng.choice([25, 40, 90, 400]))

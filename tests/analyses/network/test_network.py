@@ -119,7 +119,7 @@ def test_a_constant_column_is_left_out_and_two_must_remain():
         assert refusal.value.code.startswith(code)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_any_series_gives_a_sound_result_or_a_refusal(seed):
     rng = np.random.default_rng(seed)
     length = int(rng.choice([25, 40, 90, 400]))

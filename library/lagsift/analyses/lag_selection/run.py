@@ -96,7 +96,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
 
     def _evidence(self, term: Term) -> Evidence:
         search = self._judge(term) if term in self._links.removals else self._search
-        test, (information, error, ratio), helps = search.removals[term]
+        test, (information, error, ratio), helps, _ = search.removals[term]
         alpha = self.settings.level
         p_value = test.p_value * alpha / search.ranking.level(term)
         if required := term.offset in self.settings.required.get(term.column, []):

@@ -74,7 +74,7 @@ class Sample:
         self._real = np.arange(self.rows.size) < rows.size
         self.reach = np.where(self._real, self.rows - group_range(series, self.rows)[0], -1)
         """How far back each row's group goes."""
-        self.clusters = Clusters(common_times(series)[self.rows])
+        self.clusters = Clusters(common_times(series)[rows])
         self.future = self.columns[target.column].values[self.rows + target.offset]
         # A cycle through the caches would hold their arrays long after the job.
         proxy = weakref.proxy(self)

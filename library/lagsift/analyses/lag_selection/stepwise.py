@@ -27,11 +27,13 @@ _TESTED_FIRST = 4
 _NEARLY_BEST = 0.75
 _SUBSTITUTES = 3
 _HYSTERESIS = 2.0
-_MOST_ADDITIONS = 40
-_MOST_SWAP_TESTS = 12  # Of single terms; after that, no more are swapped.
 # These are in nats.
 _SWAP_MARGIN = 0.005
 _COMPLEXITY_PENALTY = 0.0003
+# These bound the work and the memory.
+_MOST_ADDITIONS = 40
+_MOST_SWAP_TESTS = 12  # Of single terms; after that, no more are swapped.
+_KEPT_VALUES = 5_000_000
 
 
 class Removal(NamedTuple):
@@ -40,6 +42,8 @@ class Removal(NamedTuple):
     test: Dependence
     loss: Comparison
     helps: bool
+    rest: Fit | None
+    """The fit without it, if that is small enough to keep."""
 
 
 class Stepwise:
@@ -157,13 +161,14 @@ class Stepwise:
         return fit if failed else None
 
     def _removal(self, fit: Fit, term: Term) -> Removal:
-        rest = Fit(fit.sample, _without(fit.terms, term), beside=[term])
+        rest = _fit_without(fit, term)
         level, loss = self.ranking.level(term), rest.score.against(fit.score)
         test = independence_test(rest, term, level)
         worthwhile = _beats_penalty(
             self._worth(term, test, loss) * self._hysteresis, len(rest.terms)
         )
-        return Removal(test, loss, test.p_value <= level and worthwhile)
+        small = rest.design.size * len(fit.terms) <= _KEPT_VALUES
+        return Removal(test, loss, test.p_value <= level and worthwhile, rest if small else None)
 
     def _worth(self, term: Term, test: Dependence, loss: Comparison) -> float:
         """A link that passed its test is a finding, so noise in the scores may not undo it."""
@@ -196,7 +201,8 @@ class Stepwise:
         return _SWAP_MARGIN + float(max(lack_of_fit, 0)) ** 4
 
     def _substitutes(self, term: Term) -> dict[Term, Comparison]:
-        fit, rest = self.fit, self._fitted(_without(self.fit.terms, term))
+        fit = self.fit
+        rest = self.removals[term].rest or self._alone(partial(_fit_without, fit, term))
 
         def exchange(substitute: Term) -> Comparison | None:
             level = self.ranking.level(substitute)
@@ -236,6 +242,10 @@ class Stepwise:
 def _beats_penalty(information: float, others: int) -> bool:
     """The larger the set, the more a term must add. That cuts a long tail of faint terms."""
     return information > _COMPLEXITY_PENALTY * others
+
+
+def _fit_without(fit: Fit, term: Term) -> Fit:
+    return Fit(fit.sample, _without(fit.terms, term), beside=[term])
 
 
 def _without(terms: list[Term], term: Term) -> list[Term]:
