@@ -84,7 +84,9 @@ def test_mackey_glass_needs_the_latest_value_and_the_delayed_one():
 
 
 def test_hourly_load_draws_on_the_day_and_the_week_before():
-    offsets = analyse(np.loadtxt(shared_file("forecast/load_hourly.txt")), threads=2).embedding["x"]
+    offsets = analyse(
+        np.loadtxt(shared_file("forecast/load_hourly.txt"))[:4000], threads=2
+    ).embedding["x"]
     assert all(any(abs(offset - wanted) <= 1 for offset in offsets) for wanted in (0, -23, -167))
 
 

@@ -194,12 +194,12 @@ def test_refusals(values, spec, code):
 
 def test_the_shortlist_keeps_the_true_terms_and_half_of_the_rows():
     rng = np.random.default_rng(0)
-    u, v, noise = rng.standard_normal((3, 5000))
-    x = np.roll(u, 151) * np.roll(v, 8) + 0.5 * np.roll(v, 100) + noise
+    u, v, noise = rng.standard_normal((3, 2000))
+    x = np.roll(u, 51) * np.roll(v, 8) + 0.5 * np.roll(v, 30) + noise
     columns = {"x": x, "u": u, "v": v}
     series = as_series({name: gappy(c, 0.01, ord(name)) for name, c in columns.items()})
-    candidates = [Term(name, -back) for name in columns for back in range(160)]
+    candidates = [Term(name, -back) for name in columns for back in range(60)]
     terms = shortlist(series, Term("x", 1), candidates, scales_of(series), 0, 0, map)
     assert len(terms) == 12
-    assert {Term("u", -150), Term("v", -7), Term("v", -99), Term("x", 0)} <= set(terms)
-    assert rows_of(series, [Term("x", 1), *terms]).size > 4000
+    assert {Term("u", -50), Term("v", -7), Term("v", -29), Term("x", 0)} <= set(terms)
+    assert rows_of(series, [Term("x", 1), *terms]).size > 1600

@@ -29,6 +29,8 @@ _FEWEST_TIMES = 20
 _LONG_GROUP = 60
 _LEAST_SPREAD = 0.2  # Of the mean spread.
 _NOTHING_LEFT = 5e-3  # In spreads. The fit of a season or a trend is no more exact than this.
+# These bound the work.
+_MOST_TREND_FUNCTIONS = 200
 _MOST_GROUPS = 200  # That are examined one by one.
 
 
@@ -127,7 +129,7 @@ def _find(signals: list[Floats], level: float, parallel_map: ParallelMap) -> lis
 def _undersmoothed(part: Component, rows: int) -> Component:
     """What a fit leaves of a shared shape would pass for a link, so shapes get room to spare."""
     if isinstance(part, Trend):
-        return Trend(math.isqrt(rows))
+        return Trend(min(math.isqrt(rows), _MOST_TREND_FUNCTIONS))
     if part.harmonics is None or (part.period % 1 == 0 and part.period**2 <= rows):
         return Season(part.period, None)
     return Season(part.period, min(2 * part.harmonics, int(part.period / 2)))

@@ -34,11 +34,17 @@ _EXACT = 1e-4  # In spreads.
 _MOST_SEASONS = 6
 _MOST_ORDER = 12
 _LONGEST_FOLD = 2000
+_PREVIEW = 16_384
 _TREND_POINTS = 512
 
 
 def find_seasons(signal: Floats, known: list[Season], level: float) -> list[Season]:
     """The `known` seasons, and those that the signal has beyond them."""
+    if signal.size > 2 * _PREVIEW:
+        # Most long signals have none, which their end and their block means show at less cost.
+        previews = signal[-_PREVIEW:], _block_means(signal, _PREVIEW)
+        if not any(find_seasons(preview, [], level) for preview in previews):
+            return known
     signal = _prewhitened(signal)
     times, seasons = np.arange(signal.size), list(known)
     while len(seasons) < _MOST_SEASONS:
@@ -62,9 +68,8 @@ def find_seasons(signal: Floats, known: list[Season], level: float) -> list[Seas
 
 
 def find_trend(signal: Floats, level: float) -> Trend | None:
-    """The number of its functions is chosen by Schwarz's criterion."""
-    width = math.ceil(signal.size / _TREND_POINTS)
-    means = signal[signal.size % width :].reshape(-1, width).mean(axis=1)
+    """With as many functions as Schwarz's criterion asks for."""
+    means = _block_means(signal, _TREND_POINTS)
     order = min(_TREND_ORDER, means.size // 10)
     lagged = sliding_window_view(means, order + 1)
     rows = len(lagged)
@@ -97,6 +102,12 @@ def shown(signal: Floats, components: list[Component], level: float) -> list[Com
 @lru_cache(4)
 def _orthonormal_trends(length: int) -> Floats:
     return np.linalg.qr(trend_functions(length, math.isqrt(length)))[0]
+
+
+def _block_means(signal: Floats, most: int) -> Floats:
+    width = math.ceil(signal.size / most)
+    means: Floats = signal[signal.size % width :].reshape(-1, width).mean(axis=1)
+    return means
 
 
 def _includes(season: Season, other: Season) -> bool:

@@ -19,6 +19,7 @@ from lagsift.stats.sampling import one_from_each_stratum
 
 _DEGREES = 8
 _SMOOTH = 0.3  # The most mean square change in a step, over the variance.
+_FLOW = 2.5  # Over twice the steps, the mean square change of a flow grows 4 times; of a walk, 2.
 _FEWEST_ROWS = 200
 # These tell Mackey-Glass and Ikeda from Lorenz, Rössler and resonant noise, in the tests.
 _MOST_UNEXPLAINED = 0.2
@@ -36,6 +37,8 @@ def feedback_delay(sample: Sample, candidates: Sequence[Term]) -> Delay | None:
         return None
     # A central difference, so that the rate belongs to the same time as the present value.
     half = next((h for h in range(1, 9) if _mean_square_change(values, 2 * h) > _CHANGE), 8)
+    if _mean_square_change(values, 2 * half) < _FLOW * _mean_square_change(values, half):
+        return None
     rows = sample.rows[sample.reach >= lags[-1] + 2 * half] - half
     rows = rows[~np.isnan(values[rows - half] + values[rows] + values[rows + half])]
     if rows.size < _FEWEST_ROWS:

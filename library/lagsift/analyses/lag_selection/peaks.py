@@ -20,7 +20,9 @@ from lagsift.series.series import Series
 _FENCE = 3  # Interquartile ranges beyond the quartiles: Tukey's "far out".
 _FEWEST = 3
 _HEADROOM = 2  # A later peak may be this many times the typical one.
+# These bound the work.
 _MOST_EXAMINED = 100
+_MOST_VALUES = 50_000
 
 
 def onsets(far: Bools) -> Bools:
@@ -69,6 +71,6 @@ def widened(scale: Scale, column: Floats, far: Bools) -> Scale:
 
 
 def _far_out(column: Floats) -> Bools:
-    low, high = np.quantile(column[~np.isnan(column)], [0.25, 0.75])
+    low, high = np.quantile(column[~np.isnan(column)][-_MOST_VALUES:], [0.25, 0.75])
     far: Bools = (column < low - _FENCE * (high - low)) | (column > high + _FENCE * (high - low))
     return far

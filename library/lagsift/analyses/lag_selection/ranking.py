@@ -30,6 +30,7 @@ class Ranking:
     ) -> None:
         self.sample, self.terms = sample, newest_first(candidates)
         self._alpha = alpha
+        self._latest: tuple[Fit, Screening, Proposal] | None = None
         self.has_inputs = any(term.column != sample.target.column for term in candidates)
         # The recent terms keep half of the level among them, however many the others are.
         recent = np.array([term.offset > -DEFAULT_HISTORY for term in self.terms])
@@ -54,9 +55,11 @@ class Ranking:
         wanted = [n for n, batch in enumerate(self._batches) if not own or batch.column == target]
         if fit.exact or not wanted:
             return []
-        ((screening, close),) = parallel_map(
-            lambda fit: (Screening(fit), self._best_close_term(fit)), [fit]
-        )
+        if self._latest is None or self._latest[0] is not fit:
+            (self._latest,) = parallel_map(
+                lambda fit: (fit, Screening(fit), self._best_close_term(fit)), [fit]
+            )
+        _, screening, close = self._latest
         scores = np.concatenate(
             [*parallel_map(lambda n: screening.scores(self._batches[n]) + self._priors[n], wanted)]
         )

@@ -110,7 +110,9 @@ class Fit:
             error = self._typical(residuals)
         self._standardised = residuals / error
 
-        optimism = self._parameters / (2 * self.size)
+        # Rows at the same time count for less, so a fit follows their noise more closely.
+        effects = sample.clusters.design_effects(self._standardised, self.design[1:3])
+        optimism = self._parameters * effects.max(initial=1) / (2 * self.size)
         scales = np.where(self.usable, error if spread is None else error * spread, np.nan)
         sizes = np.abs(self._standardised)
         self.score = Score(np.log(scales) + sizes + optimism, scales * sizes * (1 + optimism))
