@@ -1,4 +1,4 @@
-"""Random networks beside tigramite's PCMCI, and false links between columns that share something."""
+"""Random networks beside tigramite's PCMCI, and false links from what columns share."""
 
 import argparse
 import time

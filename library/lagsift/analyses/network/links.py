@@ -1,6 +1,7 @@
 """The links into one target."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -36,16 +37,23 @@ def links_into(design: Design, target: int, parallel_map: ParallelMap) -> dict[i
     sources = [source for source in range(len(design.functions)) if source != target]
     same_step = _same_step(parents, sources)
 
-    def incoming(chunk: list[int]) -> list[Incoming]:
-        tests = granger_tests(parents, design.lagged(chunk, target))
-        return [
-            _incoming(parents, s, test, same_step[s]) for s, test in zip(chunk, tests, strict=True)
-        ]
-
+    # The sources that the regression does not draw on are tested together.
+    drawn = {column for terms in parents.regressors for column, _ in terms}
+    others = [source for source in sources if source not in drawn]
     size = max(_CHUNK_VALUES // design.functions[0].size, 1)
-    chunks = [sources[first : first + size] for first in range(0, len(sources), size)]
-    found = (row for rows in parallel_map(incoming, chunks) for row in rows)
-    return dict(zip(sources, found, strict=True))
+    chunks = [others[first : first + size] for first in range(0, len(others), size)]
+    tested = parallel_map(
+        lambda chunk: granger_tests(parents, design.lagged(chunk, target)), chunks
+    )
+    tests = dict(zip(others, chain.from_iterable(tested), strict=True))
+
+    def incoming(source: int) -> Incoming:
+        model = parents if source in tests else without_source(parents, source)
+        return _incoming(
+            model, source, tests.get(source) or _lagged(model, source), same_step[source]
+        )
+
+    return dict(zip(sources, parallel_map(incoming, sources), strict=True))
 
 
 def _same_step(parents: Regression, sources: list[int]) -> dict[int, Evidence]:
@@ -69,11 +77,8 @@ def _now(design: Design, sources: list[int], target: int) -> Floats:
     return np.concatenate([functions, functions[:, :, :1] * design.functions[target, 1, 0]], axis=2)
 
 
-def _incoming(parents: Regression, source: int, test: Evidence, same_step: Evidence) -> Incoming:
-    model, design = parents, parents.design
-    if any(column == source for terms in parents.regressors for column, _ in terms):
-        model = without_source(parents, source)
-        test = _lagged(model, source)
+def _incoming(model: Regression, source: int, test: Evidence, same_step: Evidence) -> Incoming:
+    design = model.design
     if same_step.p_value < _SAME_STEP_LEVEL:
         # The source's past may only foretell its present. But its present may be an effect of the
         # target, and conditioning on an effect makes false links. So both tests must pass.

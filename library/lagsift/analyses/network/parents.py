@@ -6,9 +6,10 @@ terms may gain higher degrees, and products with each other. Where the residuals
 at a lag beyond the history, the target at that lag may enter too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -28,6 +29,13 @@ _ROWS_FOR_EACH_FUNCTION = 5
 # These bound the work.
 _MOST_STEPS = 20
 _MOST_REFINED = 6
+
+
+class _Step(NamedTuple):
+    excess: float
+    """By how much its chi-squared passes the critical value."""
+    terms: Terms
+    functions: Floats
 
 
 def with_parents(design: Design, target: int) -> Regression:
@@ -53,44 +61,56 @@ def without_source(model: Regression, source: int) -> Regression:
 
 
 def _forward(model: Regression, level: float, barred: int | None = None) -> Regression:
-    design, target = model.design, model.target
-    columns = len(design.functions)
-    # A term may not cost over half of the rows.
-    fewest = np.count_nonzero(design.present[target, :2].all(axis=0)) / 2
-    for some, share in (
-        (slice(target, target + 1), min(level, _OWN_LEVEL)),
-        (slice(0, columns), level / columns),
-    ):
+    columns, own = len(model.design.functions), slice(model.target, model.target + 1)
+    stages: tuple[Callable[[Regression], list[_Step]], ...] = (
+        lambda model: [_best_term(model, own, min(level, _OWN_LEVEL), barred)],
+        lambda model: [
+            _best_term(model, slice(0, columns), level / columns, barred),
+            *_refined(model),
+        ],
+    )
+    for steps in stages:
         for _ in range(_MOST_STEPS):
-            room = model.size / _ROWS_FOR_EACH_FUNCTION - len(model.orthonormal)
-            if model.exact or room < 1:
+            if model.exact or _room(model) < 1:
                 break
-            squares = _squared_z(model, some)[:, 1:].cumsum(axis=2)
-            excess = (
-                squares[..., NESTED[:-1] - 1] / model.design_effects[some, None, None]
-                - critical_values(design.history, share)[:, :-1]
-            )
-            excess[np.count_nonzero(design.present[some, 1:] & model.rows, axis=2) < fewest] = 0
-            excess[np.arange(columns)[some] == barred] = 0
-            column, lag, nested = map(int, np.unravel_index(excess.argmax(), excess.shape))
-            term = some.start + column, lag + 1
-            options = [(excess.max(), (term,), design.functions[term][: NESTED[nested]])] + [
-                (_excess(model, functions, _REFINEMENT_LEVEL), terms, functions)
-                for terms, functions in _refinements(model)
-                if len(functions) <= room
-            ]
-            gain, terms, functions = max(options, key=lambda option: option[0])
-            if gain <= 0:
+            best = max(steps(model), key=lambda step: step.excess)
+            if best.excess <= 0:
                 break
-            model = model.plus({terms: functions})
+            model = model.plus({best.terms: best.functions})
     return model
+
+
+def _room(model: Regression) -> float:
+    """For more functions."""
+    return model.size / _ROWS_FOR_EACH_FUNCTION - len(model.orthonormal)
+
+
+def _best_term(model: Regression, columns: slice, level: float, barred: int | None) -> _Step:
+    design = model.design
+    squares = _squared_z(model, columns)[:, 1:].cumsum(axis=2)[..., NESTED[:-1] - 1]
+    squares /= model.design_effects[columns, None, None]
+    excess = squares - critical_values(design.history, level)[:, :-1]
+    # A term may not cost over half of the rows.
+    fewest = np.count_nonzero(design.present[model.target, :2].all(axis=0)) / 2
+    excess[np.count_nonzero(design.present[columns, 1:] & model.rows, axis=2) < fewest] = 0
+    excess[np.arange(columns.start, columns.stop) == barred] = 0
+    column, lag, nested = map(int, np.unravel_index(excess.argmax(), excess.shape))
+    term = columns.start + column, lag + 1
+    return _Step(excess.max(), (term,), design.functions[term][: NESTED[nested]])
+
+
+def _refined(model: Regression) -> list[_Step]:
+    return [
+        _Step(_excess(model, functions, _REFINEMENT_LEVEL), terms, functions)
+        for terms, functions in _refinements(model)
+        if len(functions) <= _room(model)
+    ]
 
 
 def _refinements(model: Regression) -> Iterator[tuple[Terms, Floats]]:
     design = model.design
-    if (
-        lag := int(np.abs(model.autocorrelations[: model.rows.size // 2]).argmax())
-    ) > design.history:
+    lag = int(np.abs(model.autocorrelations[: model.rows.size // 2]).argmax())
+    if lag > design.history:
         yield ((model.target, lag),), design.beyond_history(model.target, lag)
     single = [terms[0] for terms in model.regressors if len(terms) == 1]
     chosen = [term for term in single if term[1] <= design.history][:_MOST_REFINED]
@@ -104,7 +124,6 @@ def _refinements(model: Regression) -> Iterator[tuple[Terms, Floats]]:
 
 
 def _excess(model: Regression, functions: Floats, level: float) -> float:
-    """By how much their chi-squared passes its critical value."""
     left = model.residualise(functions)
     gram = left @ left.T + 100 * RIDGE * model.rows.size * np.eye(len(left))
     sums = left @ model.residuals
