@@ -1,6 +1,6 @@
 """A thousand mixed jobs among greedy and careless callers, while processes are killed at random.
 
-The argument, if any, is the number of API processes.
+The arguments, if any, are the numbers of jobs and of API processes.
 """
 
 import random
@@ -24,7 +24,6 @@ from lagsift import Client
 from lagsift.systems import autoregressive
 from lagsift_cli.stack import Stack
 
-JOBS = 1000
 KEYS = ["steady", "greedy", "careless", "small"]
 STORE_BYTES = 200 * 10**6
 SERIES = [autoregressive(length, {0: 0.4, -2: 0.4}, length) for length in (300, 1000, 2000, 44_000)]
@@ -69,6 +68,12 @@ class Soak:
             store.config_set("maxmemory", STORE_BYTES)
 
     def kill(self) -> None:
+        """Once the last victim is back, or else a slow machine would never have a worker."""
+        with httpx2.Client(base_url=self.stack.url, timeout=60) as http:
+            while not self.done.wait(0.2):
+                with suppress(httpx2.TransportError, StopIteration):
+                    if metric(http, "workers") == 2:
+                        break
         if self.done.wait(random.uniform(0, 4)):
             return
         role = random.choice(["pool process", "worker", "api", "redis"])
@@ -129,7 +134,7 @@ class Soak:
         }
 
 
-def main(apis: int = 2) -> None:
+def main(jobs: int = 1000, apis: int = 2) -> None:
     random.seed(0)
     settings = {"api_keys": ",".join(KEYS), "max_unfinished_jobs": "100", "log_level": "ERROR"}
     with servers(threads=1, workers=2, apis=apis, **settings) as stack:
@@ -137,7 +142,7 @@ def main(apis: int = 2) -> None:
         steady = soak.clients["steady"]
         stored = [steady.upload(values) for values in SERIES]
         expected = [steady.run(stored[size], spec) for size, spec in menu]
-        orders = random.choices(range(len(menu)), [15] * len(MENU) + [1], k=JOBS)
+        orders = random.choices(range(len(menu)), [15] * len(MENU) + [1], k=jobs)
 
         def verdict(order: int) -> str:
             result = soak.outcome("steady", stored[menu[order][0]], menu[order][1])

@@ -83,9 +83,10 @@ def _on_store(
 @contextmanager
 def _redis_url(settings: Settings, folder: Path) -> Iterator[str]:
     """That of the settings, or of the folder's server; or of a Redis started for the purpose."""
-    running = socket_url(DataFolder(folder).socket_link.resolve())
-    if settings.redis or answers(running):
-        yield settings.redis or running
-        return
-    with closing(Supervisor()) as supervisor, running_redis(supervisor, folder) as url:
-        yield url
+    if settings.redis:
+        yield settings.redis
+    elif (socket := DataFolder(folder).socket()) and answers(socket_url(socket)):
+        yield socket_url(socket)
+    else:
+        with closing(Supervisor()) as supervisor, running_redis(supervisor, folder) as url:
+            yield url

@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -39,6 +39,13 @@ class DataFolder:
                     )
                 time.sleep(0.1)
             yield lock
+
+    def socket(self) -> Path | None:
+        """A link that a crash left may lead to a name that another user has taken since."""
+        with suppress(OSError):
+            if self.socket_link.stat().st_uid == self.socket_link.lstat().st_uid:
+                return self.socket_link.resolve()
+        return None
 
     def has_data(self) -> bool:
         return self._data.exists() or (self.path / "appendonly.aof").exists()

@@ -34,6 +34,7 @@ class Service:
         self.small_work = Bulkhead(each=2, total=16)
         self.large_reads = Bulkhead(each=readers, total=readers + 1)
         self.large_plans = Bulkhead(each=2, total=3)
+        self.downloads = Bulkhead(each=2, total=8)
         self.rendering = Bulkhead(each=2, total=3)
 
     def body(self, request: Request, account: Account) -> AbstractAsyncContextManager[bytes]:

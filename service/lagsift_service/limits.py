@@ -36,7 +36,12 @@ class Bulkhead:
         self, owner: str, work: Callable[[*Arguments], T], *given: *Arguments
     ) -> T:
         async with self.slot(owner):
-            return await to_process.run_sync(work, *given, limiter=CapacityLimiter(math.inf))
+            return await in_process(work, *given)
+
+
+async def in_process(work: Callable[[*Arguments], T], *given: *Arguments) -> T:
+    """For the holder of a slot, so with no limit of its own."""
+    return await to_process.run_sync(work, *given, limiter=CapacityLimiter(math.inf))
 
 
 @dataclass(eq=False)

@@ -13,9 +13,9 @@ from fastapi.responses import StreamingResponse
 
 from lagsift.analyses.registry import RESULTS
 from lagsift.analyses.schema import BaseResult
-from lagsift.base.text import printable
 
 SMALL_RESULT = 2**16
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # They could steer a terminal.
 _TAKES_GZIP = re.compile(r"\bgzip\b(?! ?; ?q=0(?![.0]{0,3}[1-9]))", re.IGNORECASE)
 
 
@@ -51,8 +51,8 @@ def _opened(kind: str, stored: bytes) -> BaseResult:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet would run a column name that looks like a formula.
-        text = printable(value)
+        text = _CONTROLS.sub(" ", value)
         return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
     if isinstance(value, dict | list | bool):
-        return printable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+        return _CONTROLS.sub(" ", json.dumps(value, ensure_ascii=False, separators=(",", ":")))
     return value

@@ -1,6 +1,7 @@
 """Real Redis, a real API and real workers."""
 
 import os
+import signal
 from contextlib import contextmanager
 
 import httpx2
@@ -22,6 +23,13 @@ def own_settings():
         for name in [name for name in os.environ if name.startswith("LAGSIFT_")]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts a background command with SIGINT ignored, and its children inherit that."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -2,6 +2,9 @@
 
 import os
 import re
+import runpy
+import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,11 +12,14 @@ from pathlib import Path
 import pytest
 from matplotlib import pyplot
 
+from lagsift import systems
+from lagsift_cli.main import main
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SETS_UP = re.compile(r"make |pip |docker |source |lagsift serve|.*-m benchmarks|printf 'REDIS")
 """Lines that install or start something, which other tests cover."""
+OWN_PROGRAM = re.compile(r"^(?:lagsift |python examples/)[^|>$\\\n]*$", re.MULTILINE)
 
 
 def blocks(page, language):
@@ -29,13 +35,18 @@ def pages_with(examples):
     return pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 
 
+@pytest.fixture(scope="module")
+def demo_table():
+    return subprocess.check_output([sys.executable, ROOT / "examples" / "series.py"])
+
+
 @pytest.fixture
-def _as_a_user(stack, monkeypatch, tmp_path):
+def _as_a_user(stack, demo_table, monkeypatch, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LAGSIFT_URL", stack.url)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    subprocess.run("python examples/series.py > demo.csv", shell=True, check=True)
+    (tmp_path / "demo.csv").write_bytes(demo_table)
     pyplot.switch_backend("agg")
     yield
     pyplot.close("all")
@@ -52,15 +63,32 @@ def test_python_examples_run_and_print_what_their_comments_show(page, capsys):
     assert names.keys() & {"lagsift", "Client", "AsyncClient"}
 
 
+def shortened(system):
+    return lambda length, *rest, **options: system(min(length, 5000), *rest, **options)
+
+
 @pytest.mark.usefixtures("_as_a_user")
 @pages_with(script)
-def test_shell_examples_run_and_print_what_their_comments_show(page, stack):
+def test_shell_examples_run_and_print_what_their_comments_show(page, stack, monkeypatch, capsys):
+    """To save time, lagsift's own programs run in this process, and the papers' series are cut."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    for name in "autoregressive", "mackey_glass", "generalized_henon":
+        monkeypatch.setattr(systems, name, shortened(getattr(systems, name)))
+    text = script(page).replace("localhost:8000", stack.url)
+    for line in OWN_PROGRAM.findall(text):
+        program, *words = shlex.split(line, comments=True)
+        if program == "lagsift":
+            assert main(words) == 0
+        else:
+            monkeypatch.setattr(sys, "argv", words)
+            runpy.run_path(words[0], run_name="__main__")
     failing = 'curl() { command curl --fail-with-body --noproxy "*" "$@"; }\n'
-    text = failing + script(page).replace("localhost:8000", stack.url)
-    run = subprocess.run(["bash", "-euo", "pipefail", "-c", text], capture_output=True, text=True)
+    command = ["bash", "-euo", "pipefail", "-c", failing + OWN_PROGRAM.sub("", text)]
+    run = subprocess.run(command, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-2000:] + run.stderr
+    printed = " ".join((capsys.readouterr().out + run.stdout).split())
     for shown in re.findall(r"^# (.*)", text, re.MULTILINE):
-        assert all(piece in " ".join(run.stdout.split()) for piece in shown.split("…")), shown
+        assert all(piece in printed for piece in shown.split("…")), shown
     for name in re.findall(r"(?:--report|-o) (\S+)", text):
         assert Path(name).stat().st_size
 

@@ -119,7 +119,9 @@ def test_a_cancel_leaves_a_finished_job_alone(http):
 
 def test_other_jobs_do_not_wait_for_the_end_of_a_long_one(stack, client):
     """A small one runs beside it, and a larger one between two of its turns."""
-    long = submit_as_long(stack, client, DelaySelection(delays=range(1, 1001)), ENDLESS[:30_000])
+    long = submit_as_long(
+        stack, client, DelaySelection(delays=range(1, 1001)), ENDLESS[:10_000], 900
+    )
     until(lambda: long.refresh().status == "running")
     try:
         client.optimal_embedding(SMALL)

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -11,6 +12,7 @@ from lagsift.errors import Refused
 from lagsift.show.page import POLICY
 from lagsift_service.context import Caller, KeyHeader, TheService, Wait
 from lagsift_service.intake import accept_job
+from lagsift_service.limits import in_process
 from lagsift_service.openapi import JOB_BODY
 from lagsift_service.problems import documented
 from lagsift_service.results import SMALL_RESULT, as_csv, as_html, as_json
@@ -68,12 +70,14 @@ async def get_result(
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
     if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
         raise Refused("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
-    stored = await account.result(id)
+    # A result is loaded only in its turn, since many at once would fill Redis's buffers.
     if "text/csv" not in accept.lower():
-        return as_json(stored, accept_encoding)
-    small = len(stored) < SMALL_RESULT
-    run = service.small_work.in_thread if small else service.rendering.in_process
-    text = await run(account.owner, as_csv, job.kind, stored, table)
+        async with service.downloads.slot(account.owner):
+            return as_json(await account.result(id), accept_encoding)
+    async with service.rendering.slot(account.owner):
+        stored = await account.result(id)
+        run = to_thread.run_sync if len(stored) < SMALL_RESULT else in_process
+        text = await run(as_csv, job.kind, stored, table)
     return Response(text, headers={"Vary": "Accept"}, media_type="text/csv")
 
 
@@ -82,8 +86,8 @@ async def get_report(service: TheService, account: Caller, id: str, wait: Wait) 
     """One self-contained page: the answer in words, then figures, notes and settings."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
     # In another process: drawing holds the GIL, and matplotlib's settings are global.
-    stored = await account.result(id)
-    page = await service.rendering.in_process(account.owner, as_html, job.kind, stored)
+    async with service.rendering.slot(account.owner):
+        page = await in_process(as_html, job.kind, await account.result(id))
     return HTMLResponse(page, headers={"Content-Security-Policy": POLICY})
 
 

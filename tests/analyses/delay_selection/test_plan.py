@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from lagsift import systems
+from lagsift import DelaySelection, systems
 from lagsift.analyses.delay_selection.plan import plan_delay_selection
-from lagsift.analyses.delay_selection.schema import DelaySelection
 from lagsift.errors import Refused
 from lagsift.series.series import Series
 from tests.analyses.delay_selection.support import analyse, codes, estimates, field
+from tests.support import plan
 
 NOISE = np.random.default_rng(0).standard_normal(3000)
 LONG = np.tile(NOISE, 400)
@@ -22,6 +22,11 @@ def test_defaults():
     assert (chosen.target, chosen.lead, chosen.neighbors, chosen.thinned) == ("x", 1, 4, {})
     assert (chosen.dimensions, chosen.delays) == ([2, 3, 5], list(range(1, 31)))
     assert 15 < chosen.theiler < 30
+
+
+def test_the_defaults_take_17_million_values():
+    chosen = plan(DelaySelection(theiler=0), np.resize(NOISE, 17_000_000)).settings
+    assert max(chosen.thinned.values()) < 3_000_000
 
 
 def test_lists_are_put_in_order_without_repeats():
