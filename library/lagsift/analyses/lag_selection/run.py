@@ -17,14 +17,13 @@ from lagsift.analyses.lag_selection.schema import (
     Rejected,
 )
 from lagsift.analyses.lag_selection.select import Query, select
-from lagsift.analyses.lag_selection.stepwise import Stepwise
+from lagsift.analyses.lag_selection.stepwise import RUNNERS_UP, Stepwise
 from lagsift.analyses.run import Analysis
 from lagsift.base.parallel import ParallelMap
 from lagsift.base.schema import Note, embedding_of, format_embedding
 from lagsift.series.rows import Term, rows_of, terms_of
 
 _NEGLIGIBLE = 0.01  # Nats.
-_MOST_REJECTED = 5
 
 
 class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
@@ -86,7 +85,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             evidence=sorted(map(self._evidence, fit.terms), key=lambda row: -row.information),
             alternatives=sorted(self._alternatives(), key=lambda row: row.information_lost),
             rejected=sorted(self._rejected, key=lambda row: (row.p_value, row.single_p_value))[
-                :_MOST_REJECTED
+                :RUNNERS_UP
             ],
         )
 
@@ -121,24 +120,20 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
 
     def _explained_at_lag_0(self, column: str) -> list[Term]:
         """The column's terms that only foretell its value at the target's own step."""
-        fit, level = self._links.fit, self._links.ranking.level
-        now, alpha = Term(column, self.settings.lead), self.settings.level
+        fit, alpha = self._links.fit, self.settings.level
+        now = Term(column, self.settings.lead)
         if independence_test(fit, now, alpha).p_value > alpha:
             return []
-        given = partial(Fit, fit.sample)
-        return [
-            term
-            for term in fit.terms
-            if term.column == column
-            and independence_test(
-                given([now, *(other for other in fit.terms if other != term)]), term, level(term)
-            ).p_value
-            > level(term)
-        ]
+
+        def explained(term: Term) -> bool:
+            given = Fit(fit.sample, [*(other for other in fit.terms if other != term), now])
+            return independence_test(given, term, alpha).p_value > alpha
+
+        return [term for term in fit.terms if term.column == column and explained(term)]
 
     def _nearest_misses(self) -> Iterator[Rejected]:
         for search in dict.fromkeys([self._search, self._links]):
-            for term, test in search.runners_up(_MOST_REJECTED).items():
+            for term, test in search.runners_up().items():
                 if self._judge(term) is not search:
                     continue
                 level, gain, size = search.ranking.level(term), max(test.gain, 0), max(test.size, 1)

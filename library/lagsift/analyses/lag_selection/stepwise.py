@@ -22,6 +22,7 @@ from lagsift.base.parallel import ParallelMap, T
 from lagsift.series.rows import Term
 
 SHORTLIST = 12
+RUNNERS_UP = 5
 
 _TESTED_FIRST = 4
 _NEARLY_BEST = 0.75
@@ -94,9 +95,9 @@ class Stepwise:
         terms = dict.fromkeys(chain(self.fit.terms, *others, newest))
         return list(islice(terms, max(size, len(self.fit.terms))))
 
-    def runners_up(self, count: int) -> dict[Term, Dependence]:
+    def runners_up(self) -> dict[Term, Dependence]:
         """The tests, given the answer, of the candidates that came closest."""
-        first = [terms for terms in self._top_ranked if len(terms) == 1][:count]
+        first = [terms for terms in self._top_ranked if len(terms) == 1][:RUNNERS_UP]
         new = [terms for terms in first if terms not in self._tests]
         tests = self._tests | dict(zip(new, self._parallel_map(self._test, new), strict=True))
         return {terms[0]: test for terms, test in tests.items() if len(terms) == 1}
@@ -107,6 +108,7 @@ class Stepwise:
         self._tests.clear()
         front = self._top_ranked[:_TESTED_FIRST]
         rest = [(term,) for term in self.shortlist(len(self.fit.terms) + SHORTLIST - 2)]
+        rest += [terms for terms in self._top_ranked if len(terms) == 1][:RUNNERS_UP]
         return self._grown(front) or self._grown(terms for terms in rest if terms not in front)
 
     def _with_interaction(self) -> Fit | None:
