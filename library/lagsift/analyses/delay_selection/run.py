@@ -7,6 +7,7 @@ from itertools import compress, product
 import numpy as np
 
 from lagsift.analyses.delay_selection.curves import Curve, Estimate
+from lagsift.analyses.delay_selection.false_neighbours import reconstruction
 from lagsift.analyses.delay_selection.kernels import embed, information_sums, sort_column
 from lagsift.analyses.delay_selection.plan import DelayVectors, query_seconds, window_reach
 from lagsift.analyses.delay_selection.schema import (
@@ -14,6 +15,7 @@ from lagsift.analyses.delay_selection.schema import (
     DelayRow,
     DelaySelectionResult,
     DelaySelectionSettings,
+    Reconstruction,
 )
 from lagsift.analyses.plan import Plan
 from lagsift.analyses.run import Analysis
@@ -92,7 +94,20 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
             if (verdict := best[-1].verdict) in _NO_DELAY:
                 message = f"At dimension {dimension}, {_NO_DELAY[verdict]}"
                 notes.append(Note(code=verdict, message=message))
-        return DelaySelectionResult(settings=settings, notes=notes, rows=rows, best=best)
+        return DelaySelectionResult(
+            settings=settings,
+            notes=notes,
+            rows=rows,
+            best=best,
+            reconstruction=self._reconstruction(best),
+        )
+
+    def _reconstruction(self, best: list[BestDelay]) -> Reconstruction:
+        values, series = self._scale.clipped(self._values), self.series
+        longest = self.settings.delays[-1]
+        decay = first_lag_under(1 / math.e, values, series.group_bounds, longest) or longest
+        minima = [own.first_minimum for own in best if own.dimension == 2 and own.first_minimum]
+        return reconstruction(series, values, min([decay, *minima]), self.settings)
 
     def _rows(self, dimension: int, inputs: Curve, target: Curve) -> list[DelayRow]:
         return [

@@ -77,6 +77,18 @@ class BestDelay(Response):
     `no_information`: no delay does better than independent data would."""
 
 
+class Reconstruction(Response):
+    """An evenly spaced embedding that unfolds the attractor, by false nearest neighbours."""
+
+    delay: int
+    """The earlier of the first minimum of mutual information at dimension 2, and the lag at which
+    the autocorrelation falls to 1/e."""
+    dimension: int | None
+    """The first with at most 2% of false neighbours. Null if there is none, as in noise."""
+    false_neighbours: list[float]
+    """Their share in each dimension that was tried, from 1."""
+
+
 class DelaySelectionResult(BaseResult):
     kind: Literal["delay_selection"] = "delay_selection"
     settings: DelaySelectionSettings
@@ -84,3 +96,4 @@ class DelaySelectionResult(BaseResult):
     """One for each dimension and delay."""
     best: list[BestDelay]
     """One for each dimension."""
+    reconstruction: Reconstruction | None = None

@@ -26,6 +26,13 @@ def _sentences(result: DelaySelectionResult) -> Iterator[str]:
     for best in spaced[:1]:
         if best.dimension == 2 and best.first_minimum:
             yield f"The classical first minimum of mutual information is at {best.first_minimum}."
+    if (found := result.reconstruction) and found.dimension:
+        yield (
+            f"To reconstruct the attractor, false neighbours ask for dimension {found.dimension} "
+            f"at delay {found.delay}."
+        )
+    elif found and found.false_neighbours:
+        yield "No dimension removes the false neighbours, as is usual for a noisy series."
 
 
 VIEW = View(
