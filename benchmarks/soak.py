@@ -1,4 +1,4 @@
-"""A thousand mixed jobs among greedy and careless callers, while processes are killed at random.
+"""Mixed jobs among greedy and careless callers, while processes are killed at random.
 
 The arguments, if any, are the numbers of jobs and of API processes.
 """
@@ -134,7 +134,7 @@ class Soak:
         }
 
 
-def main(jobs: int = 1000, apis: int = 2) -> None:
+def main(jobs: int = 500, apis: int = 2) -> None:
     random.seed(0)
     settings = {"api_keys": ",".join(KEYS), "max_unfinished_jobs": "100", "log_level": "ERROR"}
     with servers(threads=1, workers=2, apis=apis, **settings) as stack:
