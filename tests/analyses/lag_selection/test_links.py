@@ -144,3 +144,10 @@ def test_j_star_spreads_its_candidates_over_a_flows_memory():
     assert "leans on the oldest candidate, at offset -2" in short.summary
     coarse = support.analyse(OptimalEmbedding(history=3, epsilons=[5, 8]), flow)
     assert "none resolves the dynamics" in coarse.summary
+
+
+def test_breathing_drives_heart_rate():
+    file = support.shared_file("files/santafe_B_heart_breath_oxygen.txt")
+    heart, breath, _ = np.loadtxt(file, comments="%")[2349:3550].T
+    result = analyse({"heart": heart, "breath": breath}, target="heart", inputs=["breath"])
+    assert [row.same_step for row in result.evidence if row.column == "breath"] == [False]
