@@ -6,14 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+import lagsift
 from lagsift import systems
-from lagsift.analyses.executor import Executor
-from lagsift.analyses.forecast.plan import plan_forecast
-from lagsift.analyses.forecast.run import ForecastAnalysis
-from lagsift.analyses.forecast.schema import Forecast
 from lagsift.reading.read import read_series
 from lagsift.series.schema import ReadOptions
-from lagsift.series.series import Series
 
 DATA = Path(__file__).parents[2] / "shared/data"
 GENERATED = ("henon", "mackey_glass", "lorenz")
@@ -23,10 +19,7 @@ SEASONS |= dict.fromkeys(["load_daily", "residual_load", "pumped_storage"], 7)
 
 def forecast(values, **spec):
     """In this process: the service gives the same result."""
-    series = Series.of({"x": values})
-    return Executor(threads=2).run(
-        ForecastAnalysis(plan_forecast(Forecast(**spec), series), series)
-    )
+    return lagsift.forecast(values, threads=2, **spec)
 
 
 def recorded_errors():

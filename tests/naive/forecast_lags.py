@@ -1,4 +1,4 @@
-"""Lagged values and gap filling, the slow way."""
+"""Lagged values, maps and gap filling, the slow way."""
 
 import math
 
@@ -24,9 +24,23 @@ def filled_group(values, constant, weights):
 
 
 def bridged(window, constant, weights):
-    """The mean and covariance of the gaps of a window that runs back in time."""
+    """The likeliest values of the gaps of a window that runs back in time."""
     gaps, equations = np.isnan(window), np.zeros((window.size - weights.size, window.size))
     for lag, equation in enumerate(equations):
         equation[lag : lag + 1 + weights.size] = [1, *-weights]
     inverse = np.linalg.pinv(equations[:, gaps])
-    return inverse @ (constant - equations[:, ~gaps] @ window[~gaps]), inverse @ inverse.T
+    return inverse @ (constant - equations[:, ~gaps] @ window[~gaps])
+
+
+def rational_quadratic(point, centre):
+    return (1 + np.sum((point - centre) ** 2) / 16) ** -8
+
+
+def iterated_map(past, offsets, regressors, projection, centres, coefficients, limits, horizon):
+    """`regressors` has a row for each step ahead, and `coefficients` one for each output."""
+    values = list(past)
+    while (done := len(values) - len(past)) < horizon:
+        terms = np.array([values[offset - 1] for offset in offsets])
+        kernels = [rational_quadratic(projection @ terms, centre) for centre in centres]
+        values += np.clip(coefficients @ [1, *terms, *regressors[done], *kernels], *limits).tolist()
+    return values[len(past) :][:horizon]

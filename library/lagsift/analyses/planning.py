@@ -18,9 +18,13 @@ MAX_WORK = 3600.0
 
 
 def make_plan(spec: BaseSpec, series: Series, max_work: float = math.inf) -> Plan[Any]:
-    changed = transformed(series, spec.transform, _columns_of(spec, series))
+    changed = (
+        series
+        if spec.transforms_itself
+        else transformed(series, spec.transform, _columns_of(spec, series))
+    )
     planner = load(spec.kind, "plan", "plan_{kind}")
-    plan: Plan[Any] = planner(spec, series if spec.transforms_itself else changed)
+    plan: Plan[Any] = planner(spec, changed)
     if plan.work > max_work:
         raise Refused(
             "too_much_work",

@@ -161,7 +161,20 @@ class BaseResult(Response):
         import pandas as pd
 
         header, rows = self.table(table)
-        return pd.DataFrame(rows, columns=header)
+        frame = pd.DataFrame(rows, columns=header)
+        if "time" in frame and pd.api.types.is_string_dtype(times := frame["time"].dropna()):
+            moments = times.str.removesuffix("Z").astype("M8[us]")
+            if times.str.endswith("Z").any():
+                moments = moments.dt.tz_localize("UTC").dt.tz_convert(self.zone or "UTC")
+            elif self.zone:
+                moments = moments.dt.tz_localize(self.zone, True, "shift_forward")
+            frame["time"] = moments
+        return frame
+
+    @property
+    def zone(self) -> str | None:
+        """The time zone that the series' times came in, for a result that has any."""
+        return None
 
     def summarise(self) -> str:
         """What `summary` is set to."""

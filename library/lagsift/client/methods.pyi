@@ -89,13 +89,15 @@ class Methods:
         """Which delay makes evenly spaced past values say the most about the target?"""
     def forecast(self: Any, /, data: Any, *, target: str | None = None, horizon: int = 1,
             levels: list[float] = [80.0, 95.0], holdout: int | None = None,
-            group: str | None = None, method: Literal['auto', 'linear', 'local_linear',
+            seasons: list[float] | None = None, bounds: list[float | None] | None = None,
+            known_inputs: list[str] = [], inputs: list[str] = [], group: str | None = None,
+            method: Literal['auto', 'smoothing', 'linear', 'kernel_ridge', 'local_linear',
             'local_constant'] = 'auto', neighbors: int | None = None, embedding: dict[str,
-            list[int]] | None = None, inputs: list[str] = [], history: int | None = None,
-            candidates: dict[str, list[int]] | None = None, max_terms: int | None = None,
-            theiler: Union[int, Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto',
-            seed: int = 0, transform: Optional[Literal['difference', 'log',
-            'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
+            list[int]] | None = None, history: int | None = None, candidates: dict[str,
+            list[int]] | None = None, max_terms: int | None = None, theiler: Union[int,
+            Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
     def network(self: Any, /, data: Any, *, columns: list[str] | None = None,
@@ -179,13 +181,15 @@ class AsyncMethods:
         """Which delay makes evenly spaced past values say the most about the target?"""
     async def forecast(self: Any, /, data: Any, *, target: str | None = None, horizon: int = 1,
             levels: list[float] = [80.0, 95.0], holdout: int | None = None,
-            group: str | None = None, method: Literal['auto', 'linear', 'local_linear',
+            seasons: list[float] | None = None, bounds: list[float | None] | None = None,
+            known_inputs: list[str] = [], inputs: list[str] = [], group: str | None = None,
+            method: Literal['auto', 'smoothing', 'linear', 'kernel_ridge', 'local_linear',
             'local_constant'] = 'auto', neighbors: int | None = None, embedding: dict[str,
-            list[int]] | None = None, inputs: list[str] = [], history: int | None = None,
-            candidates: dict[str, list[int]] | None = None, max_terms: int | None = None,
-            theiler: Union[int, Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto',
-            seed: int = 0, transform: Optional[Literal['difference', 'log',
-            'log_difference']] = None, timeout: float = 3600.0, progress: bool = False,
+            list[int]] | None = None, history: int | None = None, candidates: dict[str,
+            list[int]] | None = None, max_terms: int | None = None, theiler: Union[int,
+            Literal['auto']] = 'auto', pairs: Literal['auto', 'all'] = 'auto', seed: int = 0,
+            transform: Optional[Literal['difference', 'log', 'log_difference']] = None,
+            timeout: float = 3600.0, progress: bool = False,
             **reading: Unpack[_Reading]) -> ForecastResult:
         """What comes next?"""
     async def network(self: Any, /, data: Any, *, columns: list[str] | None = None,

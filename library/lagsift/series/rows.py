@@ -58,12 +58,6 @@ def group_range(series: Series, steps: Ints) -> tuple[Ints, Ints]:
     return series.group_bounds[group - 1], series.group_bounds[group]
 
 
-def too_close(series: Series, rows: Ints, theiler: int) -> tuple[Ints, Ints]:
-    """For each row, the half-open range of its own group's steps within the Theiler window."""
-    first, end = group_range(series, rows)
-    return np.maximum(rows - theiler, first), np.minimum(rows + theiler + 1, end)
-
-
 def times_of(series: Series, steps: Ints) -> Ints:
     """Each step's time, counted in steps. Separate trials lie further apart than any window."""
     bounds, starts = series.group_bounds, series.shared_clock

@@ -1,6 +1,7 @@
 """The regular time axis of a series."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,13 @@ class Timeline:
     """The IANA zone or the fixed offset, such as `+01:00`, that the times came in. To give times
     back in it, convert them from UTC if `utc` is set; otherwise they are on its clock already."""
 
+    @cached_property
+    def _starts(self) -> Floats:
+        return np.array(self.starts)
+
     def times_at(self, groups: Ints, steps: Ints) -> NDArray[Any]:
         """The times so many steps after the starts of some groups, as numbers or datetime64."""
-        counts: Floats = np.array(self.starts)[groups] + steps * self.step
+        counts: Floats = self._starts[groups] + steps * self.step
         if self.unit == "number":
             return counts
         whole: Ints = np.rint(counts * (1e6 if self.unit == "second" else 1)).astype(np.int64)

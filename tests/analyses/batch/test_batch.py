@@ -34,7 +34,8 @@ def test_each_item_is_what_it_would_be_alone(kind):
     first, _, short = result.items
     alone = lagsift.run(TABLE[TABLE.store == 7], spec, group="store")
     assert (first.label, answer(first.result), first.error) == ("7", answer(alone), None)
-    assert (short.label, short.result, short.error.code) == ("9", None, "too_short")
+    assert (short.label, short.result is None) == ("9", kind != "forecast")
+    assert kind == "forecast" or short.error.code == "too_short"
     stored = result.model_dump_json()
     assert RESULTS["batch"].model_validate_json(stored) == result
     assert len(stored) < plan(Batch(analysis=spec), SERIES).result_bytes

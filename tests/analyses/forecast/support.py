@@ -4,13 +4,15 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+import lagsift
 from lagsift import systems
-from lagsift.analyses.forecast.past import Past
 from lagsift.analyses.forecast.schema import Forecast
+from lagsift.analyses.forecast.windows import Origins, Table
 from tests.support import analyse, as_series, shared_file
 
-METHODS = ["auto", "linear", "local_linear", "local_constant"]
+METHODS = ["auto", "linear", "local_linear", "local_constant", "kernel_ridge", "smoothing"]
 
 
 def series_of(values, group_lengths=(), **fields):
@@ -29,8 +31,24 @@ def forecast(values, threads=1, **spec):
     return result
 
 
-def past_of(values, origins):
-    return Past.in_folds(as_series(values), origins, 0 * origins)
+def table_and_origins(values):
+    steps = np.arange(1, len(values))
+    return Table(as_series(values), len(values)), Origins(steps, 0 * steps, steps, steps).in_folds()
+
+
+def dated(values, frequency, start="2019-01-07"):
+    return lagsift.read(
+        pd.Series(values, pd.date_range(start, periods=len(values), freq=frequency))
+    )
+
+
+def inside(rows, actual, level=-1):
+    bounds = np.array([(row.intervals[level].lower, row.intervals[level].upper) for row in rows])
+    return (bounds[:, 0] <= actual) & (actual <= bounds[:, 1])
+
+
+def rms(errors):
+    return np.sqrt(np.mean(np.square(errors)))
 
 
 def values_of(rows):

@@ -36,8 +36,8 @@ def test_every_length_gives_a_result_or_the_length_needed(spec):
             worked.append(length)
         except Refused as refusal:
             needed.add(int(re.search(r"at least (\d+)", refusal.detail)[1]))
-    assert len(needed) == 1
-    assert worked == list(range(*needed, 81))
+    assert worked == list(range(max(needed), 81))
+    assert spec or needed == {3}
 
 
 def test_dice_get_their_mean_and_rare_events_their_rate():
@@ -53,7 +53,7 @@ def test_rounded_chaos_is_still_forecast():
     assert score.rmse < 0.1 < score.linear_rmse / 5
 
 
-@pytest.mark.parametrize("method", METHODS[2:])
+@pytest.mark.parametrize("method", METHODS[2:4])
 def test_a_state_with_no_near_analogue_gets_a_bounded_forecast(method):
     result = forecast(np.append(systems.henon(500), [4, -4]), horizon=30, method=method)
     assert result.analogues[0].distance > 2
@@ -87,15 +87,14 @@ def test_a_term_that_is_missing_at_the_start_is_noted():
 
 def test_no_row_spans_two_runs_and_any_run_can_be_continued():
     runs = [systems.henon(31, seed) for seed in range(20)]
-    line = Timeline("number", 2, tuple(range(20)))
+    line = Timeline("number", 2, (0,) * 20)
     series = series_of(np.concatenate([run[:30] for run in runs]), [30] * 20, timeline=line)
-    for group, number in [(None, 19), ("run4", 4)]:
-        result = forecast(series, group=group, holdout=70, horizon=2)
-        assert result.forecast[0].value == pytest.approx(runs[number][30], abs=0.01)
-        assert result.forecast[0].time == number + 60
-        assert all(row.index % 30 >= row.step for row in result.predictions)
-        assert all(row.group == f"run{row.index // 30}" for row in result.analogues)
-        assert all(0 < row.index % 30 < 29 for row in result.analogues)
+    for group, numbers in [(None, range(20)), ("run4", [4])]:
+        result = forecast(series, group=group, holdout=4, horizon=2)
+        assert_allclose(values_of(result.forecast[::2]), [runs[n][30] for n in numbers], atol=0.02)
+        assert [row.time for row in result.forecast[::2]] == [60] * len(numbers)
+        assert all(row.group == f"run{row.index // 30}" for row in result.predictions)
+        assert all(row.index % 30 >= 26 for row in result.predictions)
 
 
 def test_a_constant_or_blank_input_is_left_out():
@@ -119,7 +118,7 @@ def test_a_long_series_is_sampled_and_its_backtest_thinned():
 
 
 def random_case(random):
-    length = int(random.integers(30, 260))
+    length = int(random.integers(3, random.choice([20, 260])))
     shapes = [noise(length), noise(length).cumsum(), sine(length, 4), np.arange(length) ** 4.0]
     values = shapes[random.integers(4)].round(random.integers(3))
     values = np.where(random.random(length) < random.choice([0, 0.02]), 1e30, values)
@@ -132,6 +131,11 @@ def random_case(random):
         "transform": [None, None, "difference"],
         "neighbors": [None, 1, 5],
         "embedding": [None, None, {"x": [-7]}, {"u": [0]}, {"x": [-1, 0], "u": [-2]}],
+    }
+    options |= {
+        "known_inputs": [[], [], [], ["u"]],
+        "inputs": [[], [], ["u"]],
+        "method": [*METHODS, *["auto"] * 5],
     }
     columns = {"x": values, "u": np.roll(values, -1)}
     spec = {name: choices[random.integers(len(choices))] for name, choices in options.items()}
@@ -146,16 +150,19 @@ def test_random_awkward_cases_are_forecast_unless_the_plan_refuses_them():
             plan(Forecast(target="x", **spec), series)
         except Refused:
             continue
-        forecasts += len(forecast(series, target="x", **spec).forecast) == spec["horizon"]
-    assert forecasts > 50
+        forecasts += len(forecast(series, target="x", **spec).forecast) >= spec["horizon"]
+    assert forecasts > 25
 
 
 @pytest.mark.parametrize(
     ("values", "spec", "code"),
     [
-        ([1] + [2] * 199, {}, "constant_column"),
-        ([2] * 150 + [*noise(50)], {"holdout": 50}, "constant_column"),
-        (with_gaps(noise(200), slice(None, None, 2)), {}, "too_few_rows"),
+        ([1, 2], {}, "too_short"),
+        ([1] + [2] * 199, {"method": "local_constant"}, "constant_column"),
+        (with_gaps(noise(200), slice(None, None, 2)), {"method": "linear"}, "too_few_rows"),
+        (noise(200), {"known_inputs": ["x"]}, "conflicting_fields"),
+        (noise(200), {"known_inputs": ["u"]}, "unknown_column"),
+        (noise(200), {"seasons": [7], "embedding": {"x": [0]}}, "conflicting_fields"),
         (noise(200), {"embedding": {"x": [-190]}}, "too_short"),
         (noise(200), {"embedding": {"x": [1]}}, "future_candidate"),
         (noise(200), {"embedding": {}}, "no_candidates"),
@@ -169,7 +176,11 @@ def test_random_awkward_cases_are_forecast_unless_the_plan_refuses_them():
         (noise(200), {"transform": "log"}, "not_positive"),
         ([*abs(noise(200)), -1], {"transform": "log", "holdout": 5}, "not_positive"),
         (noise(200_500), {"pairs": "all"}, "too_many_rows"),
-        ({"x": noise(99), "u": noise(99)}, {"inputs": ["u"], "horizon": 50}, "horizon_too_long"),
+        (
+            {"x": noise(99), "u": noise(99)},
+            {"embedding": {"u": [0]}, "horizon": 50},
+            "horizon_too_long",
+        ),
     ],
 )
 def test_refusals(values, spec, code):
@@ -179,7 +190,16 @@ def test_refusals(values, spec, code):
 
 
 @pytest.mark.parametrize(
-    "spec", [{"horizon": 1001}, {"levels": [0.95]}, {"levels": [100]}, {"levels": []}, {"lead": 2}]
+    "spec",
+    [
+        {"horizon": 1001},
+        {"levels": [0.95]},
+        {"levels": [100]},
+        {"levels": []},
+        {"lead": 2},
+        {"bounds": [1, 0]},
+        {"seasons": [1]},
+    ],
 )
 def test_specs_out_of_bounds_are_invalid(spec):
     with pytest.raises(ValidationError):

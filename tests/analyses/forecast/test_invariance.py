@@ -41,17 +41,13 @@ def test_values_after_an_origin_never_change_its_forecast(name, spec, origin):
     def from_earlier_origins(columns):
         result = forecast(columns, target="x", horizon=4, holdout=100, **spec)
         rows = [row for row in result.predictions if row.index - row.step <= origin]
-        return (
-            result.settings,
-            result.embedding,
-            {(r.index, r.step): (r.value, r.intervals) for r in rows},
-        )
+        return {(row.index, row.step): (row.value, row.intervals) for row in rows}
 
     changed = {column: values.copy() for column, values in SERIES[name].items()}
     for values in changed.values():
         values[origin + 1 :] *= np.exp(5 * noise(499 - origin, seed=1))
     before = from_earlier_origins(SERIES[name])
-    assert before[2]
+    assert before
     assert before == from_earlier_origins(changed)
 
 
@@ -61,6 +57,14 @@ def test_the_backtest_starts_with_the_forecast_of_the_series_cut_there():
     cut = forecast(values[:500], horizon=3).forecast
     assert_allclose(values_of(held_out), values_of(cut), rtol=1e-7)
     assert_allclose(widths_of(held_out), widths_of(cut), rtol=1e-7)
+
+
+def test_with_a_holdout_the_forecast_learns_from_all_the_data():
+    values = autoregressive(400) + 3 * (np.arange(400) > 340)
+    assert (
+        forecast(values, horizon=3, holdout=100, theiler=2).forecast
+        == forecast(values, horizon=3, theiler=2).forecast
+    )
 
 
 def test_threads_and_storage_change_nothing():
@@ -96,6 +100,6 @@ def test_a_wild_value_is_a_gap(places):
 
 
 def test_a_forecast_too_large_to_hold_is_refused():
-    growth = np.exp(np.cumsum(0.5 + noise(200)))
+    growth = np.exp(np.cumsum(0.5 + noise(200) / 100))
     with pytest.raises(Refused, match="Lower `horizon`"):
         forecast(growth, transform="log_difference", horizon=1000)

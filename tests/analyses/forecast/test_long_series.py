@@ -5,11 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lagsift import systems
-from lagsift.analyses.forecast import plan as plans
-from lagsift.analyses.forecast.local import Library
-from lagsift.analyses.forecast.past import Lesson
+from lagsift.analyses.forecast.analogues import Library
 from lagsift.series.rows import Term
-from tests.analyses.forecast.support import codes, forecast, noise, past_of
+from tests.analyses.forecast.support import codes, forecast, noise, table_and_origins, values_of
 
 SPEC = {"method": "local_constant", "embedding": {"x": [-1, 0]}, "theiler": 0}
 
@@ -35,10 +33,11 @@ def test_ten_times_the_rows_forecast_chaos_much_better(henon):
     assert all(3 * more.rmse < fewer.rmse for more, fewer in zip(long, short, strict=True))
 
 
-def test_a_sample_of_analogues_is_noted(henon, monkeypatch):
-    monkeypatch.setattr(plans, "_MOST_ANALOGUES", 40_000)
-    result = forecast(henon[:50_000], **SPEC)
-    assert "40,000" in result.notes[codes(result).index("analogues_sampled")].message
+def test_one_far_lag_with_a_few_gaps():
+    values = np.tile(noise(100_000), 3) + 0.1 * noise(300_000, seed=1)
+    values[np.random.default_rng(0).random(values.size) < 1e-4] = np.nan
+    result = forecast(values, embedding={"x": [-99_999]}, horizon=2)
+    assert values_of(result.forecast) == pytest.approx(values[200_000:200_002], abs=0.1)
 
 
 def test_neither_the_holdout_nor_the_threads_change_a_forecast(henon):
@@ -49,11 +48,12 @@ def test_neither_the_holdout_nor_the_threads_change_a_forecast(henon):
 
 
 def test_ties_are_settled_whatever_else_is_asked():
-    past = past_of(noise(200_000).round(), np.arange(1, 200_000))
-    library = Library(
-        past, [Term("x", 0), Term("x", -1)], Lesson(past, np.array([1]), 1, 0, 0, map)
+    table, origins = table_and_origins(noise(200_000).round())
+    library, asked = (
+        Library(table, origins, [Term("x", 0), Term("x", -1)], 0, 1),
+        origins.thinned(300),
     )
-    asked = past.thinned(300)
-    alone = [library.neighbours(asked[row : row + 1], 5)[0] for row in range(len(asked))]
-    assert_array_equal(library.neighbours(asked, 5), alone)
-    assert_array_equal(library.neighbours(asked, 20)[:, :5], alone)
+    points = table.read(asked, library.terms)
+    alone = [library.neighbours(asked[[row]], points[[row]], 5)[0] for row in range(len(asked))]
+    assert_array_equal(library.neighbours(asked, points, 5), alone)
+    assert_array_equal(library.neighbours(asked, points, 20)[:, :5], alone)

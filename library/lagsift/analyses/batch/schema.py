@@ -121,3 +121,7 @@ class BatchResult(BaseResult):
                 cells = dict(zip(columns, row, strict=False))
                 stacked.append([label, *map(cells.get, header), *error])
         return ["label", *header, "error_code", "error"], stacked
+
+    @property
+    def zone(self) -> str | None:
+        return next((item.result.zone for item in self.items if item.result), None)

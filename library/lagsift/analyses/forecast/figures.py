@@ -33,14 +33,30 @@ _BEHIND: dict[str, Any] = {"markerfacecolor": "none", "markersize": 7, "zorder":
 
 
 def panels(result: ForecastResult) -> Iterator[Panel]:
+    """Of several groups: the forecasts of the first few, and the backtest of the first."""
+    groups = [*dict.fromkeys(row.group for row in result.recent or result.forecast[:1])]
     caption = "The latest values, then the forecast with its intervals."
-    yield Panel("The forecast", caption, partial(_fan, result))
-    if not result.backtest:
-        return
+    for group in groups:
+        title = "The forecast" + (f" for {name(group, most=28)}" if group and groups[1:] else "")
+        yield Panel(title, caption, partial(_fan, _of_group(result, group)))
+    if result.backtest:
+        group = result.backtest[0].group
+        for panel in _backtest_panels(_of_group(result, group)):
+            whose = f" of {name(group, most=28)}" if group and groups[1:] else ""
+            yield panel._replace(title=panel.title + whose)
+
+
+def _of_group(result: ForecastResult, group: str | None) -> ForecastResult:
+    tables = "forecast", "recent", "backtest", "predictions"
+    own = {table: [row for row in getattr(result, table) if row.group == group] for table in tables}
+    return result.model_copy(update=own)
+
+
+def _backtest_panels(result: ForecastResult) -> Iterator[Panel]:
     step = result.backtest[0].step
     caption = f"The last held-out values, each beside its forecast at step {step}."
     yield Panel("The backtest", caption, partial(_held_out, result, step))
-    caption = "On the held-out values, beside two plain forecasts. Lower is better."
+    caption = "On the held-out values, beside plain forecasts. Lower is better."
     yield Panel("Error by step", caption, partial(_errors, result))
     caption = "How many held-out values fell in each interval. Dotted lines mark what it promised."
     yield Panel("Coverage of the intervals", caption, partial(_coverage, result))
@@ -92,10 +108,13 @@ def _forecasts(
 ) -> None:
     """The line and its bands, which open from the `start` value if there is one."""
     dots: dict[str, Any] = {"markevery": slice(len(start), None)} if dotted else {"marker": ""}
-    axes.plot(places, [*start, *column(rows, "value")], label="forecast", **STYLES[0] | dots)
+    shut = np.array([np.nan if getattr(row, "closed", False) else 0.0 for row in rows])
+    axes.plot(
+        places, [*start, *(column(rows, "value") + shut)], label="forecast", **STYLES[0] | dots
+    )
     levels = [*zip(*(row.intervals for row in rows), strict=True)]
     for place, intervals in reversed([*enumerate(levels)]):
-        lower, upper = ([*start, *column(intervals, end)] for end in ("lower", "upper"))
+        lower, upper = ([*start, *(column(intervals, end) + shut)] for end in ("lower", "upper"))
         # Opaque, so that each band has the shade that its legend shows.
         shade = 1 - (1 - np.array(to_rgba(BLUE))) * (0.55 - 0.4 * (place + 1) / len(levels))
         named = len(levels) <= _LEVELS_NAMED or place in (0, len(levels) - 1)
@@ -127,7 +146,10 @@ def _time_axis(axes: Axes, rows: Sequence[Observation | ForecastRow | Prediction
 def _errors(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
     models = {"rmse": "lagsift", "linear_rmse": "linear", "persistence_rmse": "latest value"}
-    for (field, label), style, line in zip(models.items(), STYLES, ["-", "--", ":"], strict=False):
+    if rows[0].seasonal_naive_rmse is not None:
+        models["seasonal_naive_rmse"] = "a season before"
+    lines = "-", "--", ":", "-."
+    for (field, label), style, line in zip(models.items(), STYLES, lines, strict=False):
         axes.plot(
             column(rows, "step"),
             column(rows, field),

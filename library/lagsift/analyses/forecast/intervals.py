@@ -1,110 +1,151 @@
-"""Intervals from out-of-sample errors, scaled to how hard each origin is to forecast from."""
+"""Prediction intervals from the validation's errors, scaled to each origin.
+
+The bounds are quantiles of the errors over their expected sizes, as in normalised conformal
+prediction (Papadopoulos et al., 2008). Where errors are few, the quantiles lean to Student's t.
+"""
 
 from collections.abc import Sequence
-from statistics import NormalDist
+from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.optimize import isotonic_regression
+from scipy.special import ndtri, stdtrit
 
-from lagsift.analyses.forecast.gaps import Gaps
-from lagsift.analyses.forecast.local import Library
-from lagsift.analyses.forecast.past import FOLDS, Lesson, Past, lags_of
-from lagsift.analyses.forecast.weights import blend_weights
-from lagsift.base.arrays import Floats
-from lagsift.base.parallel import ParallelMap
-from lagsift.series.rows import Term
+from lagsift.analyses.forecast.stacking import bands, stack
+from lagsift.base.arrays import Bools, Floats, Ints
 
-_NEIGHBOURS = 64  # Each was fitted with the origin on trial, so few would flatter it.
-_MEMORY = 0.9 ** np.arange(30)
-_RARE = 0.995
-_LEAST_SHARE = 0.02  # Of the constant gauge, so that no interval closes up.
-_FEWEST_ERRORS = 5
-_GAUSSIAN = NormalDist()
-_MEAN_MISS = (2 / np.pi) ** 0.5  # Of a unit Gaussian.
-_TINY = 1e-12
+_POWERS = np.linspace(0, 1, 5)
+_PRIOR_ERRORS = 40  # How many errors Student's t is worth.
+# A short series' errors are partly in sample, and say little of its trend. Chosen on M3.
+_PARAMETERS, _DRIFT_DOUBT = 6.0, 1.5
+_LEAST_SHARE = 0.05  # Of the constant in the expected size, so that no interval closes up.
+_RARE, _FAR = 0.995, 5.0
+_TINY = 1e-300
+
+
+class LevelScale:
+    """The spread of errors as a power of the level: 0 for most series, and 1 for many that grow."""
+
+    def __init__(self, values: Floats, forecasts: Floats, errors: Floats) -> None:
+        positive, known = values[values > 0], ~np.isnan(errors)
+        self._power, self._floor, self._unit = 0.0, 1.0, 1.0
+        if positive.size and not (values < 0).any() and known.any():
+            self._floor, self._unit = np.sort(positive)[positive.size // 20] / 2, positive.mean()
+            logs = np.log(self._relative(forecasts[known]))
+            sizes = np.exp(-_POWERS[:, None] * logs) @ np.abs(errors[known]) / self._unit + _TINY
+            # The likelihood of Laplace errors, of which those of one origin count as one.
+            fits = -len(errors) / 2 * (np.log(sizes) + _POWERS * logs.mean())
+            weights = np.exp(fits - fits.max())
+            self._power = _POWERS @ weights / weights.sum()
+
+    def at(self, forecasts: Floats) -> Floats:
+        return self._relative(forecasts) ** self._power if self._power else np.ones(forecasts.shape)
+
+    def _relative(self, forecasts: Floats) -> Floats:
+        return np.maximum(forecasts, self._floor) / self._unit
 
 
 class Intervals:
-    """The size of an error is gauged three ways, which are blended: as constant, by the errors of
-    the origin's analogues, and by the latest misses of an autoregression. The bounds are quantiles
-    of the errors over their gauged sizes.
-    """
+    """`signs` are origins by signs by steps: what may tell a hard origin from an easy one."""
 
     def __init__(
-        self,
-        trial: Past,
-        errors: Floats,
-        terms: Sequence[Term],
-        gaps: Gaps,
-        lesson: Lesson,
+        self, levels: Sequence[float], measured: Ints, growth: Floats, length: int
     ) -> None:
-        """`errors` is the trial's origins by steps: actual less forecast, or NaN."""
-        counts = np.count_nonzero(~np.isnan(errors), axis=0)
-        errors = errors[:, : max(np.cumprod(counts >= _FEWEST_ERRORS).sum(), 1)]
-        self._gaps = gaps
-        self._library = Library(trial, terms, lesson) if terms else None
-        sizes = np.abs(errors) + _TINY
-        sizes = np.minimum(sizes, np.nanquantile(sizes, _RARE, axis=0, method="lower"))
-        typical = np.nanmean(sizes, axis=0)
-        self._sizes = np.nan_to_num(sizes / typical, nan=1.0)
-
-        gauges = trial.mapped(self._gauges, lesson.parallel_map)
-        means = gauges.mean(axis=0)
-        self._weights = blend_weights(gauges / means - (sizes / typical)[:, None]) / means
-        self._weights[0] += _LEAST_SHARE
-        scores = errors / np.sum(gauges * self._weights, axis=1)
-        # Errors that persist in time are fewer than they seem, and understate their own spread.
-        persistence = trial.between_folds(np.nan_to_num(scores)) - (FOLDS - 1) / len(trial)
-        self._scores = scores * (1 + persistence.clip(0) / 2)
-
-    def around(
-        self, past: Past, levels: list[float], growth: Floats, parallel_map: ParallelMap
-    ) -> Floats:
-        """Origins by steps by levels by (lower, upper), from the forecast.
-
-        Past the last step whose errors are known, the bounds move out in proportion to `growth`.
+        """Errors are of the `measured` steps. At the others they grow as a smoother's would, which
+        is by `growth` over the horizon. `length` is the series'.
         """
-        sizes = np.sum(past.mapped(self._gauges, parallel_map) * self._weights, axis=1)
-        bounds = np.array([_bounds(scores, _tails(levels)) for scores in self._scores.T])
-        steps = np.minimum(np.arange(growth.size), len(bounds) - 1)
-        sizes = sizes[:, steps] * growth / growth[steps]
-        offsets: Floats = sizes[..., None, None] * bounds[steps]
+        self._measured, self._nearest = (
+            measured,
+            (measured.searchsorted(np.arange(growth.size), "right") - 1).clip(0),
+        )
+        self._tails = (1 - np.array(levels) / 100) / 2
+        self._growth, self._length = growth, length
+
+    def fit(self, errors: Floats, rows: Floats, signs: Floats) -> Self:
+        """`errors` are actual less forecast, as origins by steps. `rows` weighs the origins."""
+        known = ~np.isnan(errors)
+        errors, steps = np.nan_to_num(errors), errors.shape[1]
+        weights, ahead = rows[:, None] * known + _TINY, self._measured + 1
+        self._shares = np.ones((1, steps))
+        if signs.shape[1] > 1:
+            self._fit_shares(np.abs(errors), known, rows, signs)
+        scores = errors / self._sizes(signs)
+        # The RMS, with the few errors that are far larger than the rest pulled in.
+        shares, sizes = weights / weights.sum(axis=0), np.abs(scores)
+        unit = np.sum(sizes * shares, axis=0) + _TINY
+        unit = np.sum(np.minimum(sizes, _FAR * unit) * shares, axis=0) + _TINY
+        spreads = (
+            unit * np.sqrt(np.sum(np.minimum(sizes / unit, _FAR) ** 2 * shares, axis=0)) + _TINY
+        )
+        counts = known.sum(axis=0)
+        shapes = np.empty((steps, 2, self._tails.size))
+        for band in bands(steps):
+            own = (
+                (scores[:, band] / spreads[band])[known[:, band]],
+                weights[:, band][known[:, band]],
+            )
+            shapes[band] = self._quantiles(*own, np.mean(counts[band] / ahead[band] ** 0.5))
+        logs = np.log(shapes * spreads[:, None, None] + _TINY).reshape(steps, -1).T
+        widths = np.exp([isotonic_regression(own, weights=counts + 1.0).x for own in logs]).T
+        self._widths = self._extended(widths).reshape(-1, 2, self._tails.size)
+        return self
+
+    def offsets(self, signs: Floats) -> Floats:
+        """Origins by steps by levels by (lower, upper), from the forecast. None narrows later."""
+        widths = self._sizes(signs)[:, self._nearest, None, None] * self._widths
+        offsets: Floats = np.maximum.accumulate(widths, axis=1).swapaxes(2, 3) * [-1, 1]
         return offsets
 
-    def _gauges(self, past: Past) -> Floats:
-        """Origins by gauges by steps."""
-        coefficients, error = self._gaps.fillers[past.latest.column]
-        constant, weights = coefficients[0], coefficients[1:]
-        lags = lags_of(past.latest.column, _MEMORY.size + weights.size)
-        values = past.values(lags)
-        expected = constant + sliding_window_view(values[:, 1:], weights.size, axis=1) @ weights
-        misses = np.abs(values[:, : _MEMORY.size] - expected) + _TINY
-        # A filled value is the autoregression's own, and would pass for a perfect hit.
-        misses[self._gaps.missing(past, lags[: _MEMORY.size])] = _MEAN_MISS * error + _TINY
-        gauges = [np.ones((1, self._sizes.shape[1])), (misses @ _MEMORY)[:, None]]
-        if library := self._library:
-            neighbours = library.neighbours(
-                past, min(_NEIGHBOURS, 1 + library.most_neighbours // 4)
+    def _fit_shares(self, sizes: Floats, known: Bools, rows: Floats, signs: Floats) -> None:
+        sizes = np.minimum(sizes, np.sort(sizes, axis=0)[int(_RARE * (len(sizes) - 1))])
+        relative = sizes / (np.sum(sizes, axis=0) / known.sum(axis=0).clip(1) + _TINY)
+        means = signs.mean(axis=0) + _TINY
+        misses = signs / means - np.where(known, relative, np.nan)[:, None]
+        self._shares = (
+            stack(
+                misses,
+                rows,
+                np.eye(signs.shape[1])[0],
+                20.0 * known.sum(axis=0) / np.arange(1, known.shape[1] + 1),
             )
-            gauges.append(self._sizes[neighbours].mean(axis=1))
-        return np.stack(np.broadcast_arrays(*gauges), axis=1)
+            / means
+        )
+        self._shares[0] += _LEAST_SHARE
+
+    def _sizes(self, signs: Floats) -> Floats:
+        sizes: Floats = np.sum(signs * self._shares, axis=1)
+        return sizes
+
+    def _quantiles(self, scores: Floats, weights: Floats, count: float) -> Floats:
+        """How far below and above 0 each level reaches."""
+        student = -stdtrit(max(count, 3), self._tails)
+        if not scores.size:
+            return np.array([student, student])
+        order = scores.argsort()
+        places = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
+        # A tail too thin for the sample is stretched as a Gaussian's is.
+        thinnest = ndtri(min(1 / (count + 1), 0.25))
+        stretch = np.maximum(ndtri(self._tails) / thinnest, 1)
+        tails = np.maximum(self._tails, min(1 / (count + 1), 0.25))
+        seen = np.interp([tails, 1 - tails], places, scores[order]) * [[-1], [1]] * stretch
+        trust = count**2 / (count**2 + _PRIOR_ERRORS**2)
+        reach: Floats = trust * seen.clip(0) + (1 - trust) * student
+        return np.maximum.accumulate(reach, axis=1)
+
+    def _extended(self, widths: Floats) -> Floats:
+        """Over the whole horizon, and with what a short series leaves in doubt."""
+        growth, length = self._growth, self._length
+        steps = self._nearest
+        doubt = np.sqrt(1 + (_PARAMETERS + _DRIFT_DOUBT * growth**2) / length)
+        extended: Floats = (
+            widths[steps]
+            * (doubt * growth / growth.take(self._measured[steps], mode="clip"))[:, None]
+        )
+        return extended
 
 
-def widened(offsets: Floats, levels: list[float], losses: Floats) -> Floats:
+def widened(offsets: Floats, levels: Sequence[float], further: Floats) -> Floats:
     """For a further Gaussian error, whose RMS sizes are origins by steps."""
-    further = losses[..., None] * [_GAUSSIAN.inv_cdf(tail) for tail in _tails(levels)]
-    wider: Floats = np.hypot(offsets, further[..., None]) * [-1, 1]
+    reach = further[..., None] * ndtri((1 + np.array(levels) / 100) / 2)
+    wider: Floats = np.hypot(offsets, reach[..., None]) * [-1, 1]
     return wider
-
-
-def _tails(levels: list[float]) -> Floats:
-    return np.array([(1 - level / 100) / 2 for level in levels])
-
-
-def _bounds(scores: Floats, tails: Floats) -> Floats:
-    """Levels by (lower, upper). A tail too thin for the sample is stretched as a Gaussian's is."""
-    scores = scores[~np.isnan(scores)]
-    quantile, thinnest = _GAUSSIAN.inv_cdf, 1 / (max(scores.size, _FEWEST_ERRORS) + 1)
-    stretch = np.maximum([quantile(tail) / quantile(thinnest) for tail in tails], 1)
-    lower, upper = np.quantile(scores, [tails, 1 - tails], method="weibull") * stretch
-    return np.column_stack([np.minimum(lower, 0), np.maximum(upper, 0)])

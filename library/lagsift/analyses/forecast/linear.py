@@ -1,92 +1,125 @@
-"""A long autoregression, in which older terms are shrunk harder."""
+"""A long autoregression with a Minnesota prior (Litterman, 1986): older terms are shrunk harder.
+
+With regressors it is an ARX model, in which automatic relevance determination weighs them.
+"""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from lagsift.analyses.forecast.past import Lesson, Past
-from lagsift.analyses.forecast.ridge import Fit, Moments, by_fold, cross_fit, fold_moments
-from lagsift.analyses.forecast.weights import blend_weights
+from lagsift.analyses.forecast.kernels.maps import Map, run_map
+from lagsift.analyses.forecast.regressors import Regressors
+from lagsift.analyses.forecast.ridge import Moments, best_fit, cross_fit, fold_moments, relevances
+from lagsift.analyses.forecast.windows import LIMIT, Origins, Table, Training, padded
 from lagsift.base.arrays import Floats
-from lagsift.base.parallel import ParallelMap
 from lagsift.series.rows import Term
 
-# These set the prior spreads of the coefficients, against 1 for the latest value's.
+# The prior spreads of the coefficients, against 1 for the latest value's. Chosen on real data.
 _DECAY = 0.7
 _FAVOURED = 0.3
 _MEAN = 30.0
-_TREND = 3.0
-
-_TREND_TERMS = 10
-_CLEARLY_LIKELIER = 4.0
-_WEIGHING_ROWS = 2000
+_TREND, _TREND_TERMS = 3.0, 10
+_NO_COLUMNS = np.empty((0, 0))
 
 
-class Linear:
-    """Two fits, blended: one of levels, which shrinks to the mean, and one of the target's
-    changes, which shrinks to persistence and follows a trend.
-    """
+class Autoregression:
+    """A fitted map. One of a single step is iterated, unless it draws on other columns."""
 
-    def __init__(
-        self, lesson: Lesson, terms: Sequence[Term], favoured: Collection[Term] = ()
-    ) -> None:
-        """The terms run from the newest. Those `favoured` are shrunk little, however old."""
-        self._terms, past = list(terms), lesson.past
+    def __init__(self, table: Table, fit: Map) -> None:
+        self._table, self.map = table, fit
+        steps = fit.coefficients.shape[1]
+        self._reach = None if steps == 1 and not fit.terms[:, 0].any() else steps
 
-        def design(some: Past) -> tuple[Floats, Floats]:
-            return self._features(some), lesson.futures(some) - some.level()
+    def predict(self, origins: Origins, horizon: int) -> Floats:
+        folds = np.minimum(origins.folds, len(self.map.coefficients) - 1)
+        steps = min(horizon, self._reach or horizon)
+        return padded(run_map(self._table.windows(origins), folds, self.map, steps), horizon)
 
-        moments = fold_moments(lesson, lambda rows: design(past[rows]))
-        priors = _priors(past, terms, favoured)
-        fits = list(lesson.parallel_map(lambda prior: _fitted(lesson, moments, *prior), priors))
-        self.favours_levels = fits[0].cost < fits[-1].cost - _CLEARLY_LIKELIER
-        both = np.array([fit.coefficients for fit in fits])
 
-        def errors(some: Past) -> Floats:
-            features, futures = design(some)
-            return np.stack([by_fold(features, own, some.folds) - futures for own in both], axis=1)
+def fit_linear(
+    training: Training, terms: Sequence[Term], favoured: Collection[Term]
+) -> list[Autoregression]:
+    """One for each prior. The terms run from the newest; those `favoured` are shrunk little."""
+    moments, fits = _moments(training, terms, _NO_COLUMNS), []
+    for prior in _priors(terms, training.table.target, favoured, 0):
+        shifted = prior.applied(moments)
+        penalty = best_fit(shifted.total(), len(training.rows)).penalty
+        fits.append(_fitted(training.table, terms, _NO_COLUMNS, prior, shifted, penalty))
+    return fits
 
-        weights = blend_weights(past.thinned(_WEIGHING_ROWS).mapped(errors, lesson.parallel_map))
-        self.coefficients: Floats = np.einsum("mfts,ms->fts", both, weights)
-        """Folds by the constant and the terms by steps."""
 
-    def forecasts(self, past: Past, parallel_map: ParallelMap) -> Floats:
-        return past.mapped(self.predict, parallel_map)
+def fit_arx(
+    training: Training, terms: Sequence[Term], regressors: Regressors
+) -> tuple[Autoregression, Floats]:
+    """With the likelier prior. Also gives each block of regressors' gain in chi-squared."""
+    moments, rows = _moments(training, terms, regressors.values), len(training.rows)
+    priors = _priors(terms, training.table.target, (), regressors.blocks.size)
+    prior = min(priors, key=lambda prior: best_fit(prior.applied(moments.total()), rows).cost)
+    octaves = np.frexp(np.arange(len(terms) + 1))[1]
+    blocks = np.append(octaves, octaves[-1] + 1 + regressors.blocks)
+    spreads, gains = relevances(prior.applied(moments.total()), rows, blocks)
+    prior = prior._replace(basis=prior.basis * spreads)
+    fit = _fitted(training.table, terms, regressors.values, prior, prior.applied(moments), 1.0)
+    return fit, gains[octaves[-1] + 1 :]
 
-    def predict(self, past: Past) -> Floats:
-        """Origins by steps."""
-        return past.level() + by_fold(self._features(past), self.coefficients, past.folds)
 
-    def _features(self, past: Past) -> Floats:
-        features = past.shapes([past.latest, *self._terms])
-        features[:, 0] = 1.0
-        return features
+class _Prior(NamedTuple):
+    """The coefficients are `centre + basis @ noise`."""
+
+    centre: Floats
+    basis: Floats
+
+    def applied(self, moments: Moments) -> Moments:
+        explained = (moments.gram @ self.centre)[..., None]
+        return Moments(
+            self.basis.T @ moments.gram @ self.basis,
+            self.basis.T @ (moments.cross - explained),
+            moments.squares - self.centre @ (2 * moments.cross - explained),
+        )
 
 
 def _priors(
-    past: Past, terms: Sequence[Term], favoured: Collection[Term]
-) -> list[tuple[Floats, Floats]]:
-    """Under each, the coefficients are `centre + basis @ noise`."""
-    spreads = [max((1 - term.offset) ** -_DECAY, _FAVOURED * (term in favoured)) for term in terms]
-    levels = np.zeros(1 + len(terms)), np.diag([_MEAN, *spreads])
-    own = [1 + place for place, term in enumerate(terms) if term.column == past.latest.column]
+    terms: Sequence[Term], target: str, favoured: Collection[Term], regressors: int
+) -> list[_Prior]:
+    """One is on levels, and shrinks to the mean. The other is on changes: it shrinks to the latest
+    value, and is blind to the level, so it follows one that moves.
+    """
+    spreads = [max((1 - t.offset) ** -_DECAY, _FAVOURED * (t in favoured)) for t in terms]
+    spreads += [_FAVOURED] * regressors
+    levels = _Prior(np.zeros(1 + len(spreads)), np.diag([_MEAN, *spreads]))
+    own = [1 + place for place, term in enumerate(terms) if term.column == target]
     if not own:
         return [levels]
-    # The drift of a wandering series may wander too, so it is read from the terms if they suffice.
-    basis = np.diag([float(not past.wanders or len(own) < _TREND_TERMS), *spreads])
+    # A drift may wander too, so it is read from the terms if they suffice.
+    basis = np.diag([float(len(own) < _TREND_TERMS or regressors > 0), *spreads])
     # Each term goes with the next older, as a change. The oldest goes with the newest, as a trend.
     basis[own[-1], own[-1]] = _TREND / len(own)
     basis[np.roll(own, -1), own] -= basis[own, own]
-    changes = np.eye(len(basis))[own[0]], basis
-    return [changes] if past.wanders else [levels, changes]
+    return [levels, _Prior(np.eye(len(basis))[own[0]], basis)]
 
 
-def _fitted(lesson: Lesson, moments: Moments, centre: Floats, basis: Floats) -> Fit:
-    explained = (moments.gram @ centre)[..., None]
-    shifted = Moments(
-        basis.T @ moments.gram @ basis,
-        basis.T @ (moments.cross - explained),
-        moments.squares - centre @ (2 * moments.cross - explained),
-    )
-    fit = cross_fit(shifted, len(lesson.past), lesson.steps)
-    return fit._replace(coefficients=centre[:, None] + basis @ fit.coefficients)
+def _moments(training: Training, terms: Sequence[Term], regressors: Floats) -> Moments:
+    table, rows, steps, parallel_map = training
+
+    def design(some: slice) -> tuple[Floats, Floats]:
+        own = rows[some]
+        parts = [np.ones((len(own), 1)), table.read(own, terms)]
+        parts += [regressors[own.steps + 1]] if regressors.size else []
+        return np.hstack(parts), table.futures(own, steps)
+
+    return fold_moments(rows.folds, design, parallel_map)
+
+
+def _fitted(
+    table: Table,
+    terms: Sequence[Term],
+    known: Floats,
+    prior: _Prior,
+    folds: Moments,
+    penalty: float,
+) -> Autoregression:
+    fitted = prior.centre[:, None] + prior.basis @ cross_fit(folds, penalty)
+    coefficients, limits = np.ascontiguousarray(fitted.transpose(0, 2, 1)), (-LIMIT, LIMIT)
+    fit = Map(table.places(terms), known, _NO_COLUMNS, _NO_COLUMNS, coefficients, limits)
+    return Autoregression(table, fit)

@@ -1,14 +1,16 @@
-"""The plan for `forecast`. Nothing in it depends on a held-out value."""
+"""The plan for `forecast`. Nothing that a backtest takes from it depends on a held-out value."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
 from lagsift.analyses.candidates import Candidates, long_history
 from lagsift.analyses.forecast.schema import Forecast, ForecastSettings
+from lagsift.analyses.forecast.tasks import Tasks
 from lagsift.analyses.lag_selection.plan import MOST_TERMS
 from lagsift.analyses.plan import (
     MIN_ROWS,
+    SMALL_RESULT_BYTES,
     Plan,
     require_rows,
     resolve_sample,
@@ -16,140 +18,122 @@ from lagsift.analyses.plan import (
     resolve_theiler,
 )
 from lagsift.analyses.schema import HistorySpec
-from lagsift.base.arrays import Ints
 from lagsift.base.schema import Embedding, Note
 from lagsift.errors import Refused
-from lagsift.series.rows import Term, group_range, terms_of
+from lagsift.series.rows import Term, rows_of, terms_of
+from lagsift.series.scale import Scale
 from lagsift.series.series import Series
-from lagsift.series.transform import takes_difference, transformed
+from lagsift.series.transform import transformed
 
 SHORT_HISTORY = 30
-SEARCHED_ROWS = 3000
-"""Of lag selection. What this many rows cannot show, the models of many terms pick up."""
-MOST_SHIFTS = 12
-"""For this many steps after the first, the terms of other columns move with the step."""
-DRAWS = 16
-"""How often a forecast from just after a gap is repeated, for each measure of the gap's cost."""
-
 _DEFAULT_TERMS = 6
-_MOST_GIVEN_TERMS = 50
+_FEWEST_FOR_LAGS = 30
+
+MOST_ANALOGUES = 1_000_000
 _MOST_ROWS = 30_000
-_MOST_ANALOGUES = 1_000_000
-_MOST_DIRECT_FUTURES = 4_000_000
-_QUICKLY_SEARCHED_TERMS = 8  # With more, a search visits much of the tree.
-_TRIAL_FORECASTS = 30_000
-_TRIAL_ORIGINS = 200, 4000  # The fewest and the most.
-_MOST_PREDICTIONS = 50_000
-_MOST_INTERVALS = 100_000
-_SECONDS = {
-    "auto": (3e-5, 1.5e-5),
-    "linear": (1e-5, 2e-6),
-    "local_linear": (2e-6, 1e-5),
-    "local_constant": (2e-6, 8e-6),
-}
-"""To fit a row, and to forecast a step."""
-_ERRORS_FOR_EACH_STEP = 4  # The errors of nearby origins overlap, so far steps need more.
+_MOST_GIVEN_TERMS = 50
+_MOST_RESULT_ROWS = 5_000_000
+_ROW_BYTES, _INTERVAL_BYTES = 150, 75
 
 
 def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
-    target = resolve_target(series, spec.target)
+    target = _target(spec, series)
     listed = _listed(spec)
+    tasks = Tasks(series, target, spec.holdout, spec.horizon, len(spec.levels), spec.group)
+    by_lags = spec.method not in ("auto", "smoothing")
+    tasks.require_some(spec.transform, by_lags)
     used = dict.fromkeys([target, *spec.inputs, *(listed or {})])
-    split = _split(spec, series)
-    known = head(transformed(series, spec.transform, used), split)
-    rows, reach = learning_rows(known, target)
+    known = _without_holdout(transformed(series, spec.transform, used), tasks)
+    rows = rows_of(known, [Term(target, 0), Term(target, 1)])
+    scale = Scale.of(known.column(target))
 
-    history = spec.history or (None if listed else _default_history(spec, reach))
-    question = HistorySpec(kind=spec.kind, target=target, inputs=spec.inputs, history=history)
-    candidates = Candidates.resolve(known, question, listed)
-    fields = candidates.settings()
-    rows = rows[reach >= fields["history"] - 1]
-    if rows.size < MIN_ROWS:
-        raise Refused(
-            "too_few_rows",
-            f"Only {rows.size} rows have {fields['history']} steps behind them; a forecast needs "
-            f"at least {MIN_ROWS}. Ask for more recent terms, or send a longer series.",
-        )
-    theiler = resolve_theiler(known, spec, target, candidates.scales[target], rows)
+    longest = int(tasks.lengths.max())
+    history = max(min(affordable_history(longest, longest), long_history(spec.inputs)), 1)
+    terms, notes = {target: [*range(1 - history, 1)]}, list[Note]()
+    if listed is not None or spec.history or by_lags or (spec.inputs and rows.size >= MIN_ROWS):
+        history = min(history, max(rows.size - MIN_ROWS + 1, 1))
+        depth = None if listed is not None else spec.history or history
+        question = HistorySpec(kind=spec.kind, target=target, inputs=spec.inputs, history=depth)
+        candidates = Candidates.resolve(known, question, listed)
+        terms, notes = candidates.settings()["candidates"], candidates.notes
+        require_rows(known, [Term(target, 0), Term(target, 1)])
+    theiler = (
+        resolve_theiler(known, spec, target, scale, rows)
+        if scale.spread and rows.size >= MIN_ROWS
+        else 0
+    )
     _require_neighbours(spec, rows.size, theiler)
 
+    sampled = resolve_sample(spec, longest, _MOST_ROWS)
     settings = ForecastSettings(
+        **spec.model_dump(include=ForecastSettings.model_fields.keys() - _RESOLVED),
         theiler=theiler,
-        seed=spec.seed,
-        transform=spec.transform,
         target=target,
-        horizon=spec.horizon,
-        levels=spec.levels,
-        holdout=spec.holdout,
-        group=_group(spec, series, target),
-        method=spec.method,
-        neighbors=spec.neighbors,
-        inputs=fields["inputs"],
-        history=fields["history"],
-        candidates=fields["candidates"],
+        inputs=[column for column in terms if column != target],
+        history=1 - min(offsets[0] for offsets in terms.values()),
+        default_history=listed is None and spec.history is None,
+        candidates=terms,
         max_terms=None if spec.embedding else min(spec.max_terms or _DEFAULT_TERMS, MOST_TERMS),
-        sampled_rows=(sampled := resolve_sample(spec, rows.size, _MOST_ROWS)),
+        sampled_rows=sampled,
         pairs="sampled" if sampled else "all",
-        validated_steps=_validated_steps(spec, known, rows, fields["inputs"]),
+        validated_steps=spec.horizon,
+        integer_groups=series.integer_groups,
+        zone=series.timeline.zone if series.timeline else None,
     )
-    gaps = sum(float(np.isnan(known.column(name)).mean()) for name in candidates.scales)
+    if spec.embedding and settings.inputs and spec.horizon > longest // 4:
+        raise Refused(
+            "horizon_too_long",
+            "With other columns in `embedding` each step is fitted directly, and this series is "
+            f"long enough for {longest // 4}. Lower `horizon`, or leave out {settings.inputs}.",
+        )
     return Plan(
         settings=settings,
-        notes=candidates.notes + _notes(settings, rows.size),
-        scales=candidates.scales,
-        work=_seconds(settings, series.length, rows.size, gaps),
-        less_work="Ask for a shorter `horizon` or `holdout`, or for fewer terms.",
+        notes=notes + _notes(settings, series, tasks),
+        scales={},
+        work=_seconds(settings, tasks),
+        less_work="Ask for a shorter `horizon` or `holdout`, or for fewer groups or terms.",
+        parts=len(tasks.parts()),
+        result_bytes=_result_bytes(settings, series, tasks),
     )
 
 
-def head(series: Series, length: int) -> Series:
-    bounds = np.append(series.group_bounds[series.group_bounds < length], length)
-    return replace(series, values=series.values[:, :length], group_bounds=bounds)
+_RESOLVED = {"theiler", "target", "inputs", "history", "candidates", "max_terms", "pairs"}
 
 
-def learning_rows(known: Series, target: str) -> tuple[Ints, Ints]:
-    """The steps that have a value and a next value, and how far back the values go from each."""
-    rows = require_rows(known, [Term(target, 0), Term(target, 1)])
-    return rows, rows - run_starts(known, target, rows)
+def affordable_history(values: int, span: int) -> int:
+    """Recent lags may cost a quarter of the steps, and long ones a fifth."""
+    return max(span // 5, min(span // 4, SHORT_HISTORY)) if values >= _FEWEST_FOR_LAGS else 0
 
 
-def run_starts(series: Series, column: str, steps: Ints) -> Ints:
-    """For each step, where its group's values begin. No term reaches further back than that."""
-    present = np.append(np.flatnonzero(~np.isnan(series.column(column))), series.length)
-    starts: Ints = np.minimum(present[present.searchsorted(group_range(series, steps)[0])], steps)
-    return starts
-
-
-def trial_size(steps: int) -> int:
-    """The most origins whose errors weigh the models and size the intervals."""
-    return int(np.clip(_TRIAL_FORECASTS // steps, *_TRIAL_ORIGINS))
-
-
-def library_sizes(settings: ForecastSettings, terms: int) -> tuple[int, int]:
-    """The most rows that local models search, for the first step and directly for later ones.
-
-    Both are 0 where they need no rows but those of the other fits.
-    """
-    if not settings.sampled_rows or not terms or settings.method == "linear":
-        return 0, 0
-    first = max(_MOST_ANALOGUES >> max(terms - _QUICKLY_SEARCHED_TERMS, 0), _MOST_ROWS)
-    steps = settings.validated_steps
-    return first, min(first, _MOST_DIRECT_FUTURES // steps) if steps > 1 else 0
-
-
-def backtest_size(settings: ForecastSettings) -> int:
-    """The most origins that a backtest may have, so that its result stays small."""
-    return min(_MOST_PREDICTIONS, _MOST_INTERVALS // len(settings.levels)) // settings.horizon
+def _target(spec: Forecast, series: Series) -> str:
+    for name in spec.known_inputs:
+        series.column(name)
+    others = [name for name in series.names if name not in spec.known_inputs]
+    target = (
+        others[0]
+        if spec.target is None and len(others) == 1
+        else resolve_target(series, spec.target)
+    )
+    if target in spec.known_inputs:
+        raise Refused("conflicting_fields", f"The target, {target!r}, cannot be in `known_inputs`.")
+    return target
 
 
 def _listed(spec: Forecast) -> Embedding | None:
-    if spec.embedding is None:
-        return spec.candidates
-    if spec.history or spec.candidates is not None or spec.max_terms:
+    own_terms = spec.embedding is not None or spec.method not in ("auto", "linear", "smoothing")
+    if own_terms and (spec.seasons or spec.known_inputs):
         raise Refused(
             "conflicting_fields",
-            "With an `embedding` there is no search. Leave out `history`, `candidates` and "
-            "`max_terms`, or leave out `embedding`.",
+            "`seasons` and `known_inputs` go with the `method` auto, linear or smoothing, and "
+            "with no `embedding`. Leave out one or the other.",
+        )
+    if spec.embedding is None:
+        return spec.candidates
+    if spec.history or spec.candidates is not None or spec.max_terms or spec.method == "smoothing":
+        raise Refused(
+            "conflicting_fields",
+            "With an `embedding` there is no search and no smoothing. Leave out `history`, "
+            "`candidates`, `max_terms` and that `method`, or leave out `embedding`.",
         )
     if unlisted := [column for column in spec.inputs if column not in spec.embedding]:
         raise Refused(
@@ -166,25 +150,14 @@ def _listed(spec: Forecast) -> Embedding | None:
     return spec.embedding
 
 
-def _split(spec: Forecast, series: Series) -> int:
-    """How many values come before the holdout."""
-    holdout = spec.holdout or 0
-    needed = holdout + MIN_ROWS + 1 + takes_difference(spec.transform)
-    if series.length < needed:
-        raise Refused(
-            "too_short",
-            f"The series has {series.length} values, too short: this forecast needs at least "
-            f"{needed}. Send a longer series{', or lower `holdout`' if holdout else ''}.",
-        )
-    return series.length - holdout
-
-
-def _default_history(spec: Forecast, reach: Ints) -> int:
-    """Recent lags may cost a third of the rows, and long ones a fifth."""
-    reach = np.sort(reach)
-    affordable = max(reach[reach.size // 5], min(reach[reach.size // 3], SHORT_HISTORY - 1))
-    history = 1 + int(min(affordable, reach[-MIN_ROWS]))
-    return min(history, long_history(spec.inputs))
+def _without_holdout(series: Series, tasks: Tasks) -> Series:
+    """With groups on one clock, nothing after the first origin's time is kept in any of them."""
+    ends = tasks.ends(backtest=True)
+    if series.shared_clock is not None:
+        ends = tasks.ends_by(min(tasks.cutoffs(backtest=True)))
+    kept = np.arange(series.length) < ends.repeat(np.diff(series.group_bounds))
+    bounds = np.unique(np.append(0, np.cumsum(ends - series.group_bounds[:-1])))
+    return Series(series.names, series.values[:, kept], bounds)
 
 
 def _require_neighbours(spec: Forecast, rows: int, theiler: int) -> None:
@@ -202,66 +175,59 @@ def _require_neighbours(spec: Forecast, rows: int, theiler: int) -> None:
         )
 
 
-def _group(spec: Forecast, series: Series, target: str) -> str | None:
-    labels = series.group_labels
-    if spec.group is not None and spec.group not in labels:
-        choices = f"Choose from {list(labels[:20])}" if labels else "It is one run: leave it out"
-        raise Refused("unknown_group", f"The series has no group {spec.group!r}. {choices}.")
-    group = len(series.group_bounds) - 2 if spec.group is None else labels.index(spec.group)
-    if np.isnan(series.column(target)[slice(*series.group_bounds[group : group + 2])]).all():
-        raise Refused(
-            "empty_group", f"The group to continue has no value of {target!r}. Set another `group`."
-        )
-    return labels[group] if labels else None
-
-
-def _validated_steps(spec: Forecast, known: Series, rows: Ints, inputs: list[str]) -> int:
-    """The steps that at least half of the rows have ahead of them, and enough in number."""
-    room = np.sort(group_range(known, rows)[1] - 1 - rows)
-    steps = np.arange(1, spec.horizon + 1)
-    needed = np.maximum(_ERRORS_FOR_EACH_STEP * steps, max(MIN_ROWS, rows.size // 2))
-    validated = int(np.count_nonzero(rows.size - room.searchsorted(steps) >= needed))
-    if inputs and validated < spec.horizon:
-        raise Refused(
-            "horizon_too_long",
-            f"With other columns each step is fitted directly, and this series is long enough for "
-            f"{validated}. Lower `horizon`, leave out {inputs}, or send a longer series.",
-        )
-    return validated
-
-
-def _notes(settings: ForecastSettings, rows: int) -> list[Note]:
-    notes = []
+def _notes(settings: ForecastSettings, series: Series, tasks: Tasks) -> list[Note]:
+    notes = {}
     if settings.sampled_rows:
-        but = "" if settings.method == "linear" else ", except in the search for analogues"
-        message = f"A seeded sample of {settings.sampled_rows:,} of {rows:,} rows was used{but}."
-        notes.append(Note(code="rows_sampled", message=message))
-    if (settings.holdout or 0) > (most := backtest_size(settings)):
-        message = f"The backtest starts from {most:,} origins, spread evenly over the holdout."
-        notes.append(Note(code="backtest_thinned", message=message))
-    if settings.validated_steps < settings.horizon:
-        message = (
-            f"The series is too short to measure errors beyond step {settings.validated_steps}. "
-            "Later intervals widen as a linear model's would, and may be too narrow."
+        notes["rows_sampled"] = (
+            f"The fits take a seeded sample of {settings.sampled_rows:,} rows, and analogues are "
+            f"sought in up to {MOST_ANALOGUES:,}, from the end of the series."
         )
-        notes.append(Note(code="steps_not_validated", message=message))
-    return notes
+    if (settings.holdout or 0) > tasks.most_origins:
+        notes["backtest_thinned"] = (
+            f"The backtest has {tasks.most_origins:,} origins, spread over the holdout."
+        )
+    after = np.arange(series.length) >= tasks.ends(False).repeat(np.diff(series.group_bounds))
+    others = [
+        name
+        for name in (*series.names, *series.category_codes)
+        if name not in settings.known_inputs
+    ]
+    if unused := [name for name in others if not np.isnan(series.column(name)[after]).all()]:
+        notes["future_values_unused"] = (
+            f"Rows after the last value of {settings.target!r} hold values of {unused[:10]}, which "
+            "are not used. If they are known ahead, name them in `known_inputs`."
+        )
+    return [Note(code=code, message=message) for code, message in notes.items()]
 
 
-def _seconds(settings: ForecastSettings, length: int, all_rows: int, gaps: float) -> float:
-    rows = settings.sampled_rows or all_rows
-    candidates, steps = sum(map(len, settings.candidates.values())), settings.validated_steps
-    search = min(rows, SEARCHED_ROWS) * (5e-5 + 5e-8 * candidates) if settings.max_terms else 0.0
-    fits = min(steps, 1 + MOST_SHIFTS if settings.inputs else 2)
-    held_out = min(settings.holdout or 0, backtest_size(settings)) * settings.horizon
-    forecasts = min(rows, trial_size(steps)) * (steps + fits) + held_out
-    fitting, forecasting = _SECONDS[settings.method]
-    if settings.max_terms is None and settings.method != "linear":
-        forecasting += 1.5e-10 * (settings.neighbors or 64) * candidates**2
-    terms = min(settings.max_terms, _DEFAULT_TERMS) if settings.max_terms else candidates
-    first, later = (min(size, all_rows) for size in library_sizes(settings, terms))
-    search += 8e-7 * (first + later * (fits - 1)) + 2e-5 * forecasts * first / _MOST_ANALOGUES
-    reading = 2e-7 * length * (1 + len(settings.inputs))
-    forecasts += int(2 * DRAWS * held_out * min(SHORT_HISTORY * gaps, 1))
-    models = fitting * rows * fits + forecasting * forecasts
-    return 0.02 + reading + search + models + 1e-3 * settings.horizon + 1e-5 * held_out
+def _seconds(settings: ForecastSettings, tasks: Tasks) -> float:
+    lengths = tasks.lengths[tasks.wanted]
+    rows = np.minimum(lengths, settings.sampled_rows or math.inf)
+    nonlinear = tasks.thorough(lengths) & (settings.method not in ("linear", "smoothing"))
+    each_row = (
+        5e-5 + 1e-4 * nonlinear + 2e-4 * len(settings.known_inputs) + 1e-4 * bool(settings.inputs)
+    )
+    fits = np.sum(0.005 + each_row * np.minimum(rows, 12_000) + 2e-6 * np.minimum(lengths, 1e6))
+    held_out = min(settings.holdout or 0, tasks.most_origins)
+    forecasts = lengths.size * (1 + held_out) * settings.horizon
+    return float(fits * (1 + bool(held_out)) + 4e-5 * forecasts + tasks.pools)
+
+
+def _result_bytes(settings: ForecastSettings, series: Series, tasks: Tasks) -> int:
+    groups = int(np.count_nonzero(tasks.wanted))
+    held_out = min(settings.holdout or 0, tasks.most_origins)
+    rows = groups * settings.horizon * (1 + held_out + 2 * bool(held_out))
+    if rows > _MOST_RESULT_ROWS:
+        raise Refused(
+            "too_large",
+            f"{groups:,} groups by {settings.horizon} steps make {rows:,} rows; the limit is "
+            f"{_MOST_RESULT_ROWS:,}. Lower `horizon`, or send fewer groups at a time.",
+        )
+    label = max((len(label.encode()) for label in series.group_labels), default=0)
+    each_group = (8 + len(settings.inputs) + len(settings.known_inputs)) * (80 + label)
+    others = len(tasks.wanted) * each_group + min(groups, 8) * 8 * settings.horizon * (80 + label)
+    return (
+        SMALL_RESULT_BYTES
+        + others
+        + rows * (_ROW_BYTES + label + _INTERVAL_BYTES * len(settings.levels))
+    )

@@ -1,135 +1,174 @@
-"""The next values, with intervals, and a backtest of them."""
+"""Fits each group alone, and all of them together, and merges their forecasts into one result."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
-from lagsift.analyses.forecast.model import Model
-from lagsift.analyses.forecast.plan import backtest_size
-from lagsift.analyses.forecast.schema import (
-    Analogue,
-    ForecastResult,
-    ForecastSettings,
-    ModelWeight,
-    Observation,
-)
-from lagsift.analyses.forecast.tables import Cells, backtest_tables, forecast_cells
+from lagsift.analyses.forecast.fits import GroupFit, GroupFitter
+from lagsift.analyses.forecast.pooling import PooledFit, Pooling
+from lagsift.analyses.forecast.schema import ForecastResult, ForecastSettings
+from lagsift.analyses.forecast.tables import Forecasts, Tables
+from lagsift.analyses.forecast.tasks import FEWEST_VALUES, Part, Tasks
 from lagsift.analyses.run import Analysis
-from lagsift.base.arrays import number
+from lagsift.base.arrays import Floats
 from lagsift.base.parallel import ParallelMap
-from lagsift.base.schema import Note, embedding_of, format_embedding
-from lagsift.series.schema import Time
+from lagsift.base.schema import Note, embedding_of
+from lagsift.errors import Refused
+from lagsift.series.rows import terms_of
+from lagsift.series.transform import takes_logarithm
 
-_RECENT_VALUES = 40, 1000  # The fewest and the most.
+_LARGEST_LOGARITHM = np.log(1e150)
+
+Partial = tuple[list[GroupFit], list[PooledFit]]
 
 
-class ForecastAnalysis(Analysis[ForecastSettings, None, ForecastResult]):
-    """Most of the work is in fitting one model, so there is one part, and threads share chunks."""
-
-    partial_type = ForecastResult
-    preparation = 0.85
+class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
+    partial_type = Partial
 
     def prepare(self, parallel_map: ParallelMap) -> None:
-        settings, series = self.settings, self.series
-        self._model = Model(self.plan, series, parallel_map)
-        self._column = series.column(settings.target)
-        present = np.flatnonzero(~np.isnan(self._column))
-        last = -1 if settings.group is None else series.group_labels.index(settings.group) + 1
-        self._end = int(series.group_bounds[last])
-        self._origin = int(present[present.searchsorted(self._end) - 1])
-        self._now = self._model.past_at(np.array([self._origin]))
-        first, end = present.searchsorted(series.length - 1 - np.array([settings.holdout or 0, 0]))
-        self._held_out = self._model.past_at(present[first:end]).thinned(backtest_size(settings))
+        own = self.settings
+        self._tasks = Tasks(
+            self.series, own.target, own.holdout, own.horizon, len(own.levels), own.group
+        )
+        self._parts = self._tasks.parts()
 
-    def parts(self) -> dict[None, float]:
-        return {None: 1.0}
+    def parts(self) -> dict[Part, float]:
+        return self._parts
 
-    def run_part(self, part: None, parallel_map: ParallelMap) -> ForecastResult:
-        blend = self._model.forecaster.first
-        shares = sorted(zip(blend.weights[:, 0].tolist(), blend.names, strict=True), reverse=True)
+    def run_part(self, part: Part, parallel_map: ParallelMap) -> Partial:
+        settings, tasks = self.settings, self._tasks
+        if part.cutoff is not None:
+            free = settings.method == "auto" and settings.max_terms and not settings.transform
+            pooling = Pooling(settings, self.series, tasks, parallel_map)
+            pooled = pooling.fit(part.backtest, part.cutoff) if free else None
+            return [], [pooled] if pooled else []
+        ends, fitted = tasks.ends(part.backtest), tasks.fitted(part.backtest)
+
+        def fit(group: int, parallel_map: ParallelMap) -> GroupFit:
+            fitter = GroupFitter(settings, self.series, group, int(ends[group]))
+            origins, thorough = (
+                tasks.origins(group, part.backtest),
+                tasks.thorough(tasks.lengths[group]),
+            )
+            own = fitter.forecast(origins, bool(thorough), parallel_map)
+            return own.model_copy(update=fitter.baselines() if part.backtest else fitter.details())
+
+        groups = [g for g in part.groups if fitted[g] and tasks.origins(g, part.backtest).size]
+        if len(groups) == 1:
+            return [fit(groups[0], parallel_map)], []
+        return list(parallel_map(lambda group: fit(group, map), groups)), []
+
+    def merge(self, partials: list[Partial]) -> ForecastResult:
+        fits, tests = (self._forecasts(partials, backtest) for backtest in (False, True))
+        tables, own = Tables(self.settings, self.series), [each.fit for each in fits]
+        bounds = {self._bounds(fit) for fit in own}
+        resolved = {
+            "seasons": self.settings.seasons
+            or sorted({*chain.from_iterable(fit.seasons for fit in own)}),
+            "bounds": [*bounds.pop()] if len(bounds) == 1 else None,
+            "validated_steps": min(fit.validated_steps for fit in own),
+        }
+        skipped = self._skipped()
         return ForecastResult(
-            settings=self.settings,
-            notes=self.plan.notes + self._notes(),
-            embedding=embedding_of(self._model.recipe.selected),
-            analogues=self._analogues(),
-            models=[ModelWeight(model=name, weight=share) for share, name in shares if share],
-            recent=self._recent(),
-            **self._backtest(parallel_map),
-            **self._forecast(parallel_map),
+            settings=self.settings.model_copy(update=resolved),
+            notes=[*self.plan.notes, *self._notes(fits, len(skipped))],
+            embedding=embedding_of({term for fit in own for term in terms_of(fit.embedding)}),
+            skipped=skipped,
+            **tables.of_forecasts(fits),
+            **tables.of_backtests(tests),
         )
 
-    def merge(self, partials: list[ForecastResult]) -> ForecastResult:
-        return partials[0]
-
-    def _forecast(self, parallel_map: ParallelMap) -> Cells:
-        paths = self._model.paths(self._now, parallel_map)
-        every = np.ones_like(paths.values, np.bool_)
-        rows = forecast_cells(self._now.origins, paths, self.settings.levels, every)
-        return {"forecast": [row | {"time": self._time(self._origin, row["step"])} for row in rows]}
-
-    def _backtest(self, parallel_map: ParallelMap) -> Cells:
-        settings, past = self.settings, self._held_out
-        if not len(past):
-            return {"backtest": [], "predictions": []}
-        paths = self._model.paths(past, parallel_map)
-        return backtest_tables(self.series, settings.target, past.origins, paths, settings.levels)
-
-    def _recent(self) -> list[Observation]:
-        start = int(self.series.group_bounds[self._group(self._origin)])
-        count = int(np.clip(4 * self.settings.horizon, *_RECENT_VALUES))
+    def _forecasts(self, partials: list[Partial], backtest: bool) -> list[Forecasts]:
+        kept = [
+            own
+            for part, own in zip(self._parts, partials, strict=True)
+            if part.backtest == backtest
+        ]
+        fits = {fit.group: fit for own, _ in kept for fit in own}
+        values = {group: fit.paths[:, 0] for group, fit in fits.items()}
+        offsets = {group: fit.offsets for group, fit in fits.items()}
+        for pooled in (pooled for _, own in kept for pooled in own):
+            sizes = [len(values.get(group, ())) for group in pooled.groups]
+            for group, paths in zip(
+                pooled.groups, np.split(pooled.paths, np.cumsum(sizes)), strict=False
+            ):
+                if (fit := fits.get(group)) and not any(fit.inputs.values()):
+                    own = np.sum(fit.paths * pooled.weights[:-1], axis=1)
+                    values[group] = own + paths * pooled.weights[-1]
+                    offsets[group] = np.sort(
+                        np.abs(fit.offsets) * pooled.widths[:, None], axis=2
+                    ) * [-1, 1]
+                    share = pooled.weights[-1].mean()
+                    fit.models = {name: w * (1 - share) for name, w in fit.models.items()} | {
+                        "pooled": share
+                    }
         return [
-            Observation(index=index, time=self._time(index), value=number(self._column[index]))
-            for index in range(max(self._origin + 1 - count, start), self._origin + 1)
+            Forecasts(
+                fit,
+                self._tasks.origins(group, backtest),
+                self._final(fit, values[group]),
+                self._final(fit, values[group][..., None, None] + offsets[group]),
+                self._final(fit, fit.linear),
+            )
+            for group, fit in fits.items()
         ]
 
-    def _group(self, index: int) -> int:
-        return int(self.series.group_bounds.searchsorted(index, side="right")) - 1
+    def _bounds(self, fit: GroupFit) -> tuple[float | None, ...]:
+        return tuple(self.settings.bounds or (0.0 if fit.never_negative else None, None))
 
-    def _time(self, index: int, steps: int = 0) -> Time | None:
-        line, group = self.series.timeline, self._group(index)
-        start = int(self.series.group_bounds[group])
-        return line.time_at(group, index + steps - start) if line else None
+    def _final(self, fit: GroupFit, values: Floats) -> Floats:
+        if takes_logarithm(self.settings.transform):
+            if values.max(initial=0) > _LARGEST_LOGARITHM:
+                raise Refused(
+                    "forecast_overflows",
+                    "The forecast or its interval grows past 1e150. Lower `horizon`, or forecast "
+                    "the logarithms themselves.",
+                )
+            values = np.exp(values)
+        lower, upper = self._bounds(fit)
+        return np.clip(values, lower, upper)
 
-    def _analogues(self) -> list[Analogue]:
-        if (local := self._model.forecaster.first.local) is None:
-            return []
-        library, labels = local.library, self.series.group_labels
-        rows = library.neighbours(self._now, local.count)[0]
-        distances = np.abs(library.points[rows] - self._now.shapes(library.terms)).max(axis=1)
-        found = zip(distances.tolist(), library.past.origins[rows].tolist(), strict=True)
+    def _skipped(self) -> list[dict[str, str | None]]:
+        tasks, labels = self._tasks, self.series.group_labels
+        counts = tasks.counts(backtest=False)
         return [
-            Analogue(
-                index=index,
-                time=self._time(index),
-                group=labels[self._group(index)] if labels else None,
-                distance=distance,
-                next_value=self._column[index + 1],
-            )
-            for distance, index in sorted(found)
+            {
+                "group": labels[group] if labels else None,
+                "code": "too_short",
+                "detail": f"It has {counts[group]} values; a forecast needs {FEWEST_VALUES}.",
+            }
+            for group in np.flatnonzero(tasks.asked & ~tasks.wanted).tolist()
         ]
 
-    def _notes(self) -> list[Note]:
-        model, origin, notes = self._model, self._origin, {}
-        if model.samples_analogues and (local := model.forecaster.first.local):
-            notes["analogues_sampled"] = (
-                f"Analogues were sought in a seeded sample of {len(local.library.past):,} rows."
-            )
-        if blank := self._end - 1 - origin:
-            when = "" if (time := self._time(origin)) is None else f" ({time})"
-            notes["starts_early"] = (
-                f"The last value is at index {origin}{when}, so the forecast starts there. The "
-                f"blank steps after it ({blank:,}) count towards `horizon`."
-            )
-        terms = model.recipe.selected
-        early = [term for term in terms if origin + term.offset < self._now.starts[0]]
-        missing = model.gaps.missing(self._now, terms)[0]
-        if lacking := {*early, *(term for term, gap in zip(terms, missing, strict=True) if gap)}:
-            effect = "may be too narrow" if early else "allow for that"
-            notes["terms_filled"] = (
-                f"Where the forecast starts, {format_embedding(embedding_of(lacking))} had no "
-                f"usable value and was estimated. The intervals {effect}."
-            )
-        if (wild := np.flatnonzero(model.wild)).size:
-            notes["wild_values"] = (
-                f"Values far outside the rest were treated as gaps: {wild.size:,} in all, the "
-                f"first at index {wild[0]}."
-            )
-        return [Note(code=code, message=message) for code, message in notes.items()]
+    def _notes(self, fits: list[Forecasts], skipped: int) -> Iterator[Note]:
+        """Of several groups, one for each code, with the first as its example."""
+        counts, examples, series = Counter[str](), dict[str, tuple[int, str]](), self.series
+        for fit, (origin,), *_ in fits:
+            notes = dict(fit.notes)
+            blank = series.group_bounds[fit.group + 1] - 1 - origin
+            if blank and not self.settings.known_inputs:
+                steps = int(origin - series.group_bounds[fit.group])
+                when = f" ({series.timeline.time_at(fit.group, steps)})" if series.timeline else ""
+                notes["starts_early"] = (
+                    f"The last value is at index {origin}{when}, so the forecast starts there. The "
+                    f"blank steps after it ({blank:,}) count towards `horizon`."
+                )
+            if fit.closed:
+                notes["closed_steps"] = (
+                    f"{len(fit.closed):,} of the steps fall at times that never have a value. They "
+                    "are marked as closed, and hold only the series' level: do not add them up."
+                )
+            counts.update(notes.keys())
+            examples |= {
+                code: (fit.group, text) for code, text in notes.items() if code not in examples
+            }
+        for code, (group, text) in examples.items():
+            if len(fits) > 1 and series.group_labels:
+                label = series.group_labels[group]
+                text = f"In {counts[code]:,} of {len(fits):,} groups, such as {label!r}: {text}"
+            yield Note(code=code, message=text)
+        if skipped:
+            message = f"{skipped:,} of the groups could not be forecast: see the table `skipped`."
+            yield Note(code="groups_skipped", message=message)

@@ -1,4 +1,4 @@
-"""Missing values, as an autoregression sees them from the values on both sides."""
+"""Missing values, as an autoregression sees them: from before, or from both sides."""
 
 import math
 
@@ -9,25 +9,39 @@ from lagsift.base.jit import inline, kernel
 
 
 @kernel
-def bridge(windows: Floats, coefficients: Floats, shocks: Floats, lags: int) -> Floats:
-    """Windows by draws by the latest `lags` values, with none missing.
+def fill_gaps(values: Floats, bounds: Ints, coefficients: Floats, limit: float) -> None:
+    """Put in each gap its prediction from the values before it, within `limit` of 0.
+
+    The coefficients are the constant, then those of offsets 0, -1 and so on. Before a group's
+    first value there is nothing to go by, and the prediction is 0.
+    """
+    for group in range(bounds.size - 1):
+        start = bounds[group]
+        while start < bounds[group + 1] and np.isnan(values[start]):
+            values[start], start = 0.0, start + 1
+        for step in range(start, bounds[group + 1]):
+            if np.isnan(values[step]):
+                value = coefficients[0]
+                for lag in range(1, coefficients.size):
+                    value += coefficients[lag] * values[max(step - lag, start)]
+                values[step] = min(max(value, -limit), limit)
+
+
+@kernel
+def interpolate(windows: Floats, coefficients: Floats) -> None:
+    """Give the gaps the values with the least sum of squared residuals (Janssen et al., 1986).
 
     A window runs back in time, and its oldest values, one for each weight, are all there. The
-    coefficients are the constant, then the weights of offsets 0, -1 and so on. With no shocks, the
-    gaps get the values that give the least sum of squared misses. Independent shocks of the size of
-    a miss, the n-th row for the n-th gap, make that a draw from their distribution.
+    coefficients are the constant, then the weights of offsets 0, -1 and so on.
     """
-    found = np.empty((len(windows), shocks.shape[1], lags))
-    for row in range(len(windows)):
-        gaps = np.flatnonzero(np.isnan(windows[row]))
-        values = _solved(_triangle(windows[row], gaps, coefficients), shocks)
-        for draw in range(shocks.shape[1]):
-            for lag in range(lags):
-                found[row, draw, lag] = windows[row, lag]
-            for gap in range(gaps.size):
-                if gaps[gap] < lags:
-                    found[row, draw, gaps[gap]] = values[gap, draw]
-    return found
+    for window in windows:
+        gaps = np.flatnonzero(np.isnan(window))
+        factor = _triangle(window, gaps, coefficients)
+        for gap in range(gaps.size - 1, -1, -1):
+            rest = factor[gap, -1]
+            for apart in range(1, min(factor.shape[1] - 1, gaps.size - gap)):
+                rest -= factor[gap, apart] * window[gaps[gap + apart]]
+            window[gaps[gap]] = rest / factor[gap, 0]
 
 
 @inline
@@ -61,17 +75,3 @@ def _triangle(window: Floats, gaps: Ints, coefficients: Floats) -> Floats:
                     own[j], equation[i + j] = cosine * a + sine * b, cosine * b - sine * a
                 own[-1], rest = cosine * own[-1] + sine * rest, cosine * rest - sine * own[-1]
     return factor
-
-
-@inline
-def _solved(factor: Floats, shocks: Floats) -> Floats:
-    """Gaps by draws, by back substitution."""
-    values = np.empty((len(factor), shocks.shape[1]))
-    for gap in range(len(factor) - 1, -1, -1):
-        for draw in range(shocks.shape[1]):
-            values[gap, draw] = (factor[gap, -1] + shocks[gap, draw]) / factor[gap, 0]
-        for apart in range(1, min(factor.shape[1] - 1, len(factor) - gap)):
-            share = factor[gap, apart] / factor[gap, 0]
-            for draw in range(shocks.shape[1]):
-                values[gap, draw] -= share * values[gap + apart, draw]
-    return values

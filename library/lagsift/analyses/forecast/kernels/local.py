@@ -1,4 +1,4 @@
-"""Fits to the nearest neighbours, and the placing of a radial basis."""
+"""Constant and linear fits to the nearest neighbours."""
 
 import numpy as np
 
@@ -77,25 +77,3 @@ def _solve_for_constant(gram: Floats, factor: Floats, solution: Floats) -> None:
         solution[i] = 0.0
         for k in range(i + 1, axes + 1):
             solution[i] -= factor[k, i] * solution[k]
-
-
-@kernel
-def spread_out(points: Floats, waits: Floats, count: int) -> Ints:
-    """Choose `count` of `points` (axes by rows), each the furthest from those before, for its wait.
-
-    With exponential waits this is much like the seeding of k-means++.
-    """
-    size = points.shape[1]
-    chosen, nearest, squares = np.zeros(count, np.int64), np.full(size, np.inf), np.empty(size)
-    for turn in range(1, count):
-        squares.fill(0.0)
-        for axis in range(len(points)):
-            centre = points[axis, chosen[turn - 1]]
-            for row in range(size):
-                squares[row] += (points[axis, row] - centre) ** 2
-        most = 0.0
-        for row in range(size):
-            nearest[row] = min(nearest[row], squares[row])
-            if nearest[row] > most * waits[row]:
-                most, chosen[turn] = nearest[row] / waits[row], row
-    return chosen
