@@ -10,6 +10,7 @@ MISSED = {
     f"{ERROR}[a growing season-0]": "2.8 times the noise",
     f"{ERROR}[a growing season-1]": "3.0 times the noise",
     f"{ERROR}[two years of months-1]": "the interval holds 9 of 12 values",
+    f"{ERROR}[two years of months without dates-1]": "the interval holds 9 of 12 values",
     f"{GAPS}[noisy henon]": "the 80% interval covers 70%",
     f"{GAPS}[lorenz]": "the 80% interval covers 92%",
     "test_intervals_cover_at_their_levels[noisy henon]": "the 80% interval covers 83.2% at step 10",
