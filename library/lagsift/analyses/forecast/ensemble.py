@@ -16,7 +16,7 @@ from lagsift.series.rows import Term
 
 _FEWEST_FOR_SIGNS = 150  # With fewer origins, all are taken to be equally hard.
 _HALF_IN_SAMPLE = 300  # Values. Chosen on M3.
-_DISTRUST = 4  # Chosen on M3.
+_DISTRUST, _HALF_DISTRUST = 4.2, 80  # A power, and the length that halves it. Chosen on M3.
 _NEIGHBOURS = 64
 _FADING = 0.9 ** np.arange(24)  # The weights of the latest errors.
 _LEAST_WEIGHT = 0.01  # A model with less at every step is not worth its time.
@@ -42,9 +42,10 @@ class Ensemble:
         errors /= np.abs(np.nan_to_num(actual - reference)).max() or 1.0  # Squares could overflow.
         # As in Bates & Granger (1969), a model that errs far more than the best counts far less.
         sizes = np.array([validation.error(member.validated) for member in members])
-        priors = np.array([member.prior for member in members]) * (sizes.min() / sizes) ** _DISTRUST
-        # A short series' errors are partly in sample, and favour the models that fit it closest.
         length = validation.known_values.size
+        odds = (sizes.min() / sizes) ** (_DISTRUST * length / (length + _HALF_DISTRUST))
+        priors = np.array([member.prior for member in members]) * odds
+        # A short series' errors are partly in sample, and favour the models that fit it closest.
         counts = validation.counts[measured] * length / (length + _HALF_IN_SAMPLE)
         weights = stack(errors[..., measured], validation.weights, priors, counts)
         kept = weights.max(axis=1) >= _LEAST_WEIGHT
