@@ -20,6 +20,7 @@ from lagsift.analyses.registry import SPECS
 from lagsift.analyses.schema import BaseResult, BaseSpec
 from lagsift.base.schema import Request
 from lagsift.errors import SetupError
+from lagsift.reading.encode import default_options
 from lagsift.series.schema import ReadOptions, SeriesDescription
 from lagsift.show.text import section_text, series_text
 from lagsift_cli.flags import as_flags, flag, given
@@ -35,8 +36,9 @@ _of_specs = partial(as_flags, models=SPECS.values(), dest="spec")
 def analyze(arguments: Namespace) -> int:
     kinds = arguments.kind or DEFAULT_KINDS
     specs = _specs(kinds, given(arguments, "spec"))
-    options = _request(ReadOptions, given(arguments, "read"), "read")
     file, piped = arguments.file, str(arguments.file) == "-"
+    reading = ({} if piped else default_options(file)) | given(arguments, "read")
+    options = _request(ReadOptions, reading, "read")
     if arguments.report:
         _require_reportable(arguments.report, file)
     body = sys.stdin.buffer.read() if piped else file.read_bytes()

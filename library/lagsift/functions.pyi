@@ -15,6 +15,7 @@ from lagsift.analyses.batch.schema import Batch, BatchResult
 from lagsift.series.series import Series
 
 class _Reading(TypedDict, total=False):
+    name: str | None
     time: Sequence[str | float] | str | float | None
     only_groups: Sequence[str | float] | str | float | None
     missing: Sequence[str | float] | str | float | None
@@ -38,7 +39,8 @@ __all__ = ['read', 'lag_selection', 'optimal_embedding', 'prediction_error', 'ma
     'OptimalEmbedding', 'PredictionError', 'MarkovOrder', 'Entropy', 'DelaySelection', 'Forecast',
     'Network', 'Nonlinearity', 'Batch']
 
-def read(data: Any, *, time: Sequence[str | float] | str | float | None = None,
+def read(data: Any, *, name: str | None = None,
+        time: Sequence[str | float] | str | float | None = None,
         group: Sequence[str | float] | str | float | None = None,
         only_groups: Sequence[str | float] | str | float | None = None,
         missing: Sequence[str | float] | str | float | None = None,

@@ -14,7 +14,7 @@ from lagsift.analyses.run import Analysis, analysis_for
 from lagsift.analyses.schema import BaseResult, BaseSpec, SearchSpec
 from lagsift.analyses.signatures import takes_reading_options
 from lagsift.base.resources import available_cores
-from lagsift.reading.encode import encode
+from lagsift.reading.encode import default_options, encode
 from lagsift.series.rows import Term, rows_of, terms_of
 from lagsift.series.schema import ReadOptions
 from lagsift.series.series import Series
@@ -36,7 +36,7 @@ def read(data: Any, **options: Any) -> Series:
     with _needing_extra():
         from lagsift.reading.read import read_series
 
-        return read_series(encode(data), ReadOptions(**options))
+        return read_series(encode(data), ReadOptions(**default_options(data) | options))
 
 
 def run(

@@ -1,9 +1,7 @@
 """A stored result, which is gzipped JSON, in each form that a caller may ask for."""
 
-import csv
 import gzip
 import io
-import json
 import re
 from functools import partial
 from typing import Any
@@ -15,7 +13,6 @@ from lagsift.analyses.registry import RESULTS
 from lagsift.analyses.schema import BaseResult
 
 SMALL_RESULT = 2**16
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # They could steer a terminal.
 _TAKES_GZIP = re.compile(r"\bgzip\b(?! ?; ?q=0(?![.0]{0,3}[1-9]))", re.IGNORECASE)
 
 
@@ -38,21 +35,8 @@ def as_html(kind: str, stored: bytes) -> str:
 
 
 def as_csv(kind: str, stored: bytes, table: str | None) -> str:
-    header, rows = _opened(kind, stored).table(table)
-    text = io.StringIO()
-    csv.writer(text).writerows([_cell(value) for value in row] for row in (header, *rows))
-    return text.getvalue()
+    return _opened(kind, stored).to_csv(table)
 
 
 def _opened(kind: str, stored: bytes) -> BaseResult:
     return RESULTS[kind].model_validate_json(gzip.decompress(stored))
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # A spreadsheet would run a column name that looks like a formula.
-        text = _CONTROLS.sub(" ", value)
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-    if isinstance(value, dict | list | bool):
-        return _CONTROLS.sub(" ", json.dumps(value, ensure_ascii=False, separators=(",", ":")))
-    return value

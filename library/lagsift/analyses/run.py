@@ -64,6 +64,7 @@ class Analysis(ABC, Generic[SettingsT, PartT, PartialT]):
 
     def merge_numbered(self, partials: dict[int, PartialT]) -> BaseResult:
         result = self.merge([partials[number] for number in range(len(partials))])
+        result.series = self.series.outline()
         result.summary = result.summarise()
         return result
 

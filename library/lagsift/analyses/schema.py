@@ -9,7 +9,9 @@ from lagsift.analyses import load
 from lagsift.base.schema import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note, Request, Response
 from lagsift.base.text import printable
 from lagsift.errors import UnknownTable
+from lagsift.series.schema import SeriesOutline
 from lagsift.series.transform import Transform
+from lagsift.show.spreadsheet import csv_text
 from lagsift.show.text import section_text
 from lagsift.show.view import Section, View
 
@@ -136,6 +138,8 @@ class BaseResult(Response):
     kind: str
     summary: Annotated[str, AfterValidator(printable)] = ""
     """The answer in plain words."""
+    series: SeriesOutline | None = None
+    """Null in a result of release 0.2.0."""
     settings: BaseSettings
     notes: list[Note]
 
@@ -155,6 +159,10 @@ class BaseResult(Response):
         name = choose_table(name, tables)
         rows = [dict(_flat(row.model_dump())) for row in getattr(self, name)]
         return list(rows[0]) if rows else tables[name], [list(row.values()) for row in rows]
+
+    def to_csv(self, table: str | None = None) -> str:
+        """One table as CSV text; by default, the main one."""
+        return csv_text(*self.table(table))
 
     def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
         """One table as a data frame; by default, the main one. Needs `lagsift[pandas]`."""

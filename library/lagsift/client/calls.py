@@ -15,7 +15,7 @@ from lagsift.client.job import DEFAULT_TIMEOUT, AsyncJob
 from lagsift.client.methods import AsyncMethods
 from lagsift.client.schema import JobInfo, JobPage
 from lagsift.errors import LagsiftError
-from lagsift.reading.encode import encode
+from lagsift.reading.encode import default_options, encode
 from lagsift.series.schema import ReadOptions, SeriesInfo
 
 _SERIES_ID = re.compile(r"series_[0-9a-f]{24}")
@@ -80,8 +80,9 @@ class Calls(AsyncMethods):
     @takes_reading_options
     async def upload(self, /, data: Any, **options: Any) -> SeriesInfo:
         """Store a series, to run several jobs on it."""
-        query = ReadOptions(**options).model_dump(exclude_none=True)
-        body = await self._create("/v1/series", content=encode(data), params=query)
+        content, reading = encode(data), ReadOptions(**default_options(data) | options)
+        query = reading.model_dump(exclude_none=True)
+        body = await self._create("/v1/series", content=content, params=query)
         return SeriesInfo.model_validate_json(body)
 
     async def series(self, id: str) -> SeriesInfo:

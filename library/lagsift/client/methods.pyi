@@ -14,6 +14,7 @@ from lagsift.analyses.nonlinearity.schema import Nonlinearity, NonlinearityResul
 from lagsift.analyses.batch.schema import Batch, BatchResult
 
 class _Reading(TypedDict, total=False):
+    name: str | None
     time: Sequence[str | float] | str | float | None
     only_groups: Sequence[str | float] | str | float | None
     missing: Sequence[str | float] | str | float | None

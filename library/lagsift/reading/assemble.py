@@ -65,6 +65,7 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
         numbered and all(label.lstrip("-").isdigit() for label in labels),
         {name: words for name, (_, words) in labelled.items()} | dict.fromkeys(flags, _BOOLEAN),
         dict(zip(labelled, map(bytes, codes), strict=True)),
+        reading.options.name,
     )
 
 

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lagsift.base.text import printable
+
 _BLANKS = {"None", "nan", "NaN", "NaT", "<NA>", "--"}
 _ZONE = re.compile(r"(?:UTC)?([-+]\d\d:\d\d)|\w[-+/\w]*")
 
@@ -41,6 +43,11 @@ def encode(data: Any) -> bytes:
     # Only version 3 of the format takes any name, and only structured arrays have names.
     np.lib.format.write_array(body, array, (1, 0) if fields is None else (3, 0), allow_pickle=False)
     return body.getvalue()
+
+
+def default_options(data: Any) -> dict[str, str]:
+    """The reading options that the bytes cannot carry: a path gives the series its name."""
+    return {"name": printable(Path(data).name)} if isinstance(data, str | os.PathLike) else {}
 
 
 def fields_of(data: Any) -> list[Field] | None:

@@ -5,7 +5,14 @@ from datetime import datetime
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    model_validator,
+)
 
 from lagsift.base.schema import Note, Request, Response
 from lagsift.base.text import printable
@@ -59,6 +66,8 @@ class ReadOptions(Request):
 
     model_config = ConfigDict(defer_build=False)  # FastAPI warns of a query model built late.
 
+    name: Annotated[str, Field(max_length=255), AfterValidator(printable)] | None = None
+    """What reports call the series. By default the file's name, where it is read from a path."""
     time: Names | None = None
     """The time column, or several such as `Date,Time` or `year,month`; `none` if there is none."""
     group: Names | None = None
@@ -135,9 +144,29 @@ class GroupInfo(Response):
     last_time: Time | None
 
 
+class SeriesOutline(Response):
+    """What a result keeps of its series, to be told in the series' own name and units of time."""
+
+    name: str | None
+    length: int
+    """The number of steps, gaps included."""
+    group_count: int
+    time: TimeInfo | None
+    time_column: str | None
+    """Where the times are plain numbers, their column, whose name may give their unit."""
+    zone: str | None
+    """The time zone that the times came in."""
+
+    def __eq__(self, other: object) -> bool:
+        """The same data under another name has an equal result."""
+        same = isinstance(other, SeriesOutline)
+        return same and vars(self) | {"name": None} == vars(other) | {"name": None}
+
+
 class SeriesDescription(Response):
     """A series, and how it was read."""
 
+    name: str | None = None
     length: int
     """The number of steps, gaps included."""
     columns: list[ColumnInfo]

@@ -18,6 +18,7 @@ from lagsift.series.schema import (
     ColumnRole,
     GroupInfo,
     SeriesDescription,
+    SeriesOutline,
     Time,
     TimeInfo,
 )
@@ -43,6 +44,7 @@ class _Header(BaseModel):
     integer_groups: bool = False
     categories: dict[str, tuple[str, ...]] = {}
     category_codes: dict[str, bytes] = {}
+    name: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +74,8 @@ class Series:
     """
     category_codes: dict[str, bytes] = field(default_factory=dict)
     """Those places, a byte for each step, for the columns of text. Read them through `column`."""
+    name: str | None = None
+    """What reports call it, such as the name of its file."""
 
     def __post_init__(self) -> None:
         # Stored values come read-only, and Numba would compile apart for any that were not.
@@ -130,19 +134,17 @@ class Series:
     def describe(self) -> SeriesDescription:
         """The columns, times and groups, and what was assumed in reading them."""
         lengths = np.diff(self.group_bounds).tolist()
-        time = None
         spans: Sequence[tuple[Time | None, Time | None]] = [(None, None)] * len(lengths)
         if line := self.timeline:
             groups = np.arange(len(lengths))
             ends = line.written(np.tile(groups, 2), np.append(0 * groups, np.subtract(lengths, 1)))
             firsts, lasts = ends[: len(lengths)], ends[len(lengths) :]
             spans = list(zip(firsts, lasts, strict=True))
-            step = int(line.step) if line.step % 1 == 0 else line.step
-            time = TimeInfo(step=step, unit=line.unit, first=min(firsts), last=max(lasts))
         return SeriesDescription(
+            name=self.name,
             length=self.length,
             columns=list(map(_summary, self.names, self.values)),
-            time=time,
+            time=self._time_info(),
             groups=[
                 GroupInfo(label=label, length=length, first_time=first, last_time=last)
                 for label, length, (first, last) in zip(
@@ -152,6 +154,26 @@ class Series:
             roles=list(self.roles),
             notes=list(self.notes),
         )
+
+    def outline(self) -> SeriesOutline:
+        line, columns = self.timeline, (own.name for own in self.roles if own.role == "time")
+        return SeriesOutline(
+            name=self.name,
+            length=self.length,
+            group_count=self.group_bounds.size - 1,
+            time=self._time_info(),
+            time_column=next(columns, None) if line and line.unit == "number" else None,
+            zone=line.zone if line else None,
+        )
+
+    def _time_info(self) -> TimeInfo | None:
+        if (line := self.timeline) is None:
+            return None
+        starts, steps = np.array(line.starts), np.diff(self.group_bounds) - 1
+        earliest, latest = starts.argmin(), (starts + steps * line.step).argmax()
+        first, last = line.written(np.array([earliest, latest]), np.array([0, steps[latest]]))
+        step = int(line.step) if line.step % 1 == 0 else line.step
+        return TimeInfo(step=step, unit=line.unit, first=first, last=last)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as it is stored, so that its values come back read-only."""

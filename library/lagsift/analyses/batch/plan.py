@@ -76,6 +76,7 @@ def plan_batch(spec: Batch, series: Series) -> Plan[BatchSettings]:
         """Between the lengths that were planned, it is interpolated."""
         return float(np.interp(items.lengths, [0, *plans], [0, *map(cost, plans.values())]).sum())
 
+    overhead = _BYTES_FOR_EACH_ITEM + len(series.outline().model_dump_json().encode())
     return Plan[BatchSettings](
         settings=BatchSettings(  # type: ignore[call-arg]
             analysis=spec.analysis.model_dump(mode="json", exclude_unset=True),
@@ -87,7 +88,7 @@ def plan_batch(spec: Batch, series: Series) -> Plan[BatchSettings]:
         work=total(_seconds) + _SECONDS_FOR_EACH_ITEM * count,
         less_work=f"Send fewer {over} at a time, or ask less of each.",
         parts=min(count, _MOST_PARTS),
-        result_bytes=SMALL_RESULT_BYTES + int(total(_result_bytes)) + _BYTES_FOR_EACH_ITEM * count,
+        result_bytes=SMALL_RESULT_BYTES + int(total(_result_bytes)) + overhead * count,
     )
 
 

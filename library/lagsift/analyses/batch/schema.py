@@ -13,7 +13,7 @@ from lagsift.base.schema import Response
 
 Over = Literal["groups", "columns"]
 
-_NOT_ANSWERS = "kind", "settings", "notes"
+_NOT_ANSWERS = "kind", "series", "settings", "notes"
 
 
 def _any_other(name: str) -> Any:
