@@ -32,7 +32,7 @@ def serve(arguments: Namespace) -> int:
     with suppress(KeyboardInterrupt), stack_here as stack:
         stack.wait_until_ready()
         kept = "in your Redis" if settings.redis else f"in {data_dir}"
-        print(f"lagsift is ready at {stack.url} (try {stack.url}/docs). Data is kept {kept}.")
+        print(f"lagsift is ready at {stack.url} (open it in a browser). Data is kept {kept}.")
         sys.stdout.flush()
         while True:
             time.sleep(0.1)

@@ -1,10 +1,11 @@
-"""The systems of both papers, as seeded series for examples, tests and benchmarks.
+"""The systems of both papers, and a table, as seeded series for examples, tests and benchmarks.
 
 HK is Holstein & Kantz and SV is Simon & Verleysen. Each series starts after its transient.
 """
 
 import math
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,3 +75,18 @@ def lorenz(length: int, seed: int = 0, dt: float = 0.015) -> NDArray[np.float64]
         state = ahead(tuple(p + 2 * q + 2 * r + s for p, q, r, s in slopes), dt / 6)
         xs.append(state[0])
     return np.array(xs[2 * _TRANSIENT :])
+
+
+def example_table() -> str:
+    """As CSV, eight weeks of a made-up town's hourly load, and its temperature."""
+    hours = 8 * 7 * 24
+    weather = 0.7 * autoregressive(hours, {0: 0.9})
+    temperature = 8 + 4 * np.sin(np.arange(hours) * np.pi / 12) + weather
+    # The load follows its last hour, the same hour of the day before, and the cold of 3 hours ago.
+    load = 500 + 8 * np.random.default_rng(1).standard_normal(hours)
+    for now in range(23, hours - 1):
+        cold = 8 - temperature[now - 2]
+        load[now + 1] += 0.5 * (load[now] - 500) + 0.3 * (load[now - 23] - 500) + 5 * cold
+    times = (datetime(2026, 1, 5) + timedelta(hours=hour) for hour in range(hours))
+    rows = map("{:%Y-%m-%d %H:%M},{:.1f},{:.1f}\n".format, times, load, temperature)
+    return "time,load,temperature\n" + "".join(rows)

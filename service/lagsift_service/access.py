@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lagsift.errors import Refused
@@ -48,7 +49,7 @@ class LocalOnly:
             "Without API keys, this server answers only local programs that call it as localhost "
             "or 127.0.0.1. To serve others, set LAGSIFT_API_KEYS.",
         )
-        return await refused(refusal)(scope, receive, send)
+        return await refused(Request(scope), refusal)(scope, receive, send)
 
 
 def _is_local(headers: Headers) -> bool:

@@ -11,16 +11,17 @@ from redis import RedisError
 import lagsift
 from lagsift_service import problems
 from lagsift_service.access import LocalOnly
+from lagsift_service.browser import NotEmbeddable
 from lagsift_service.context import Service
 from lagsift_service.metrics import Timed
 from lagsift_service.openapi import DocumentedApp
-from lagsift_service.routes import docs, health, jobs, series
+from lagsift_service.routes import health, jobs, pages, series
 from lagsift_store.settings import Settings
 
-_DESCRIPTION = """Which past values of a time series matter.
+_DESCRIPTION = """Which past values of a time series matter, and what comes next.
 
-Store a series, submit a job on it, and fetch the result. To try it in two calls, run an example of
-`POST /v1/jobs`, then give its `id` to `GET /v1/jobs/{id}/result`.
+Store a file with `POST /v1/series`, submit a job on its `id` with `POST /v1/jobs`, and follow the
+job's `links`. Or use [the page](./), which does all three.
 """
 
 
@@ -55,11 +56,12 @@ def create_app(settings: Settings) -> FastAPI:
     for router in series.router, jobs.router:
         app.include_router(router, prefix="/v1", responses=problems.documented(401, 403, 422, 503))
     app.include_router(health.router)
+    app.include_router(pages.router)
     problems.install(app)
     app.add_middleware(Timed)
     if not settings.keys:
         app.add_middleware(LocalOnly)
-    app.include_router(docs.router)
+    app.add_middleware(NotEmbeddable)
     return app
 
 

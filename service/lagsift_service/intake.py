@@ -5,12 +5,11 @@ import hashlib
 import logging
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple
 
 from anyio import BrokenWorkerProcess, to_thread
 from pydantic import ValidationError
 
-from lagsift.analyses.plan import Plan
 from lagsift.analyses.planning import make_plan
 from lagsift.analyses.schema import BaseSpec
 from lagsift.client.schema import JobInfo, JobRequest
@@ -49,7 +48,8 @@ async def accept_job(service: Service, account: Account, body: bytes, key: str |
     if idempotency and (earlier := await account.submitted(idempotency)):
         return earlier
     spec, series = await _offload(service, account, _parse_job, body)
-    plan = await _plan(service, account, spec, series)
+    most_work = service.settings.max_work
+    plan = await on_series(service, account, series, lambda own: make_plan(spec, own, most_work))
     job = await account.submit(spec, plan, series, idempotency)
     await service.dispatcher.wake_worker()
     fields = {"job": job.id, "kind": job.kind, "work": round(plan.work, 3)}
@@ -108,14 +108,15 @@ def _parse_job(body: bytes) -> tuple[BaseSpec, str | bytes]:
     return request.analysis, series if isinstance(series, str) else inline_series(series).to_bytes()
 
 
-async def _plan(
-    service: Service, account: Account, spec: BaseSpec, series: str | bytes
-) -> Plan[Any]:
-    """Planning takes several times a series' memory, so a large one waits before it is loaded."""
+async def on_series(
+    service: Service, account: Account, series: str | bytes, work: Callable[[Series], T]
+) -> T:
+    """The work may take several times a series' memory, so a large one waits before it is loaded.
+
+    `series` is the id of a stored one, or the data of an inline one.
+    """
     stored = isinstance(series, str)
     pieces = await account.series_pieces(str(series)) if stored else len(series) // PIECE_BYTES
     async with (service.large_plans if pieces > 1 else service.small_work).slot(account.owner):
         data = await account.series_data(series) if isinstance(series, str) else [series]
-        return await to_thread.run_sync(
-            lambda: make_plan(spec, Series.from_bytes(b"".join(data)), service.settings.max_work)
-        )
+        return await to_thread.run_sync(lambda: work(Series.from_bytes(b"".join(data))))

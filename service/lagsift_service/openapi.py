@@ -7,10 +7,11 @@ from pydantic.json_schema import models_json_schema
 
 from lagsift.analyses.registry import SPECS
 from lagsift.client.schema import JobRequest, Problem
-from lagsift.systems import autoregressive
+from lagsift.systems import henon
 
 _REFERENCE = "#/components/schemas/{model}"
-_VALUES = autoregressive(300, {0: 0.45, -2: 0.45}).round(2).tolist()
+_VALUES = (50 + 30 * henon(60)).round().astype(int).tolist()
+"""Short to read, and just long enough for every analysis."""
 
 
 def _json_body(model: str, examples: dict[str, Any]) -> dict[str, Any]:
@@ -31,18 +32,19 @@ _SERIES_EXAMPLES = {
 }
 SERIES_BODY = _request_body(
     {
-        "application/json": _json_body("InlineSeries", _SERIES_EXAMPLES),
         "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        "application/json": _json_body("InlineSeries", _SERIES_EXAMPLES),
     }
 )
 
+_STORED = {"analysis": {"kind": "forecast", "horizon": 12}, "series": "series_ID_FROM_AN_UPLOAD"}
 _JOB_EXAMPLES = {
     kind: {
         "analysis": {"kind": kind, **spec.examples[0]},
         "series": {"columns": spec.example_columns(_VALUES)},
     }
     for kind, spec in SPECS.items()
-}
+} | {"a stored series": _STORED}
 JOB_BODY = _request_body({"application/json": _json_body("JobRequest", _JOB_EXAMPLES)})
 
 

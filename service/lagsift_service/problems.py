@@ -1,8 +1,9 @@
-"""Every error leaves the service as RFC 9457 problem+json."""
+"""Every error leaves the service as RFC 9457 problem+json or, for a browser, as a page."""
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -12,8 +13,11 @@ from redis import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from lagsift.client.schema import Problem
+from lagsift.analyses.registry import SPECS
+from lagsift.client.schema import JobInfo, Problem, Remedy
 from lagsift.errors import APIError, Refused
+from lagsift.series.schema import ReadOptions
+from lagsift_service.browser import problem_page, wants_page
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +29,9 @@ _HEADERS = {
     429: {"Retry-After": "2"},
     503: {"Retry-After": "1"},
 }
+_OPTIONS = set(ReadOptions.model_fields).union(*(spec.model_fields for spec in SPECS.values()))
+_OPTIONS -= {"kind", "analysis"}
+_QUOTED_OPTION = re.compile(r"`(\w+)(?:=([^`]+))?`")
 _ERRORS_SHOWN = 5
 _REWORDED = {
     "extra_forbidden": "Unknown field. Remove it, or check its spelling against /docs",
@@ -33,27 +40,70 @@ _REWORDED = {
 }
 
 
-def problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
-) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    # Escaping to ASCII keeps even a lone surrogate in the user's text from failing here.
-    text = json.dumps(body | {"code": code, "detail": detail})
-    return Response(text, status, headers or _HEADERS.get(status), MEDIA_TYPE)
+class Invalid(Refused):
+    """A request that does not fit its schema."""
+
+    fields: Sequence[str] = ()
 
 
-def refused(refusal: APIError) -> Response:
-    return problem(refusal.status, refusal.code, refusal.detail)
+class NoResult(Refused):
+    job: JobInfo
 
 
-def invalid(errors: Iterable[Mapping[str, Any]]) -> Refused:
+def invalid(errors: Iterable[Mapping[str, Any]]) -> Invalid:
     """pydantic's errors as one sentence each, without the input that it would echo."""
-    sentences = []
+    sentences, fields = [], []
     for error in list(errors)[:_ERRORS_SHOWN]:
         path = [str(part)[:80] for part in error["loc"] if not str(part).endswith((">", "]"))]
         message = _REWORDED.get(error["type"], error["msg"].removeprefix("Value error, ")[:400])
         sentences.append(f"{'.'.join(path) or 'body'}: {message}.")
-    return Refused("invalid_request", " ".join(sentences))
+        fields += [part for part in path if part in _OPTIONS][:1]
+    refusal = Invalid("invalid_request", " ".join(sentences))
+    refusal.fields = fields
+    return refusal
+
+
+def no_result(job: JobInfo) -> NoResult:
+    why = f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
+    if job.error:
+        why = f"The job failed. {job.error.detail}"
+    elif job.ended:
+        why = "The job was canceled. Submit it again."
+    refusal = NoResult("no_result", why)
+    refusal.job = job
+    return refusal
+
+
+def refused(
+    request: Request, error: APIError, headers: Mapping[str, str] | None = None
+) -> Response:
+    status = error.status
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        code=error.code,
+        detail=error.detail,
+        remedies=_remedies(error),
+    )
+    if wants_page(request):
+        answer = problem_page(request, problem, error.job if isinstance(error, NoResult) else None)
+    else:
+        # Escaping to ASCII keeps even a lone surrogate in the user's text from failing here.
+        answer = Response(json.dumps(problem.model_dump()), status, media_type=MEDIA_TYPE)
+    answer.headers.update(headers or _HEADERS.get(status, {}))
+    return answer
+
+
+def _remedies(error: APIError) -> list[Remedy]:
+    """Every message names its options in backticks, as `time` or `resample=1h`."""
+    named = _QUOTED_OPTION.findall(error.detail)
+    if isinstance(error, Invalid):
+        named = [(field, "") for field in error.fields]
+    return [
+        Remedy(field=field, value=value or None)
+        for field, value in dict.fromkeys(named)
+        if field in _OPTIONS
+    ]
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -70,24 +120,29 @@ def install(app: FastAPI) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        error = invalid(error.errors())
+    headers = error.headers if isinstance(error, HTTPException) else None
+    return refused(request, _explained(request, error), headers)
+
+
+def _explained(request: Request, error: Exception) -> APIError:
     match error:
         case APIError():
-            return refused(error)
+            return error
+        case RequestValidationError():
+            return invalid(error.errors())
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             detail = f"{error.detail}: {request.method} {request.url.path}. See /docs."
-            return problem(error.status_code, code, detail, error.headers)
+            return APIError(code, detail, error.status_code)
         case RedisError():
             log.warning("Redis failed: %r", error)
             if request.state.service.store.disk.is_full() or "No space left" in str(error):
-                return problem(503, "disk_full", "The store's disk is full. Free some room on it.")
+                return APIError("disk_full", "The store's disk is full. Free some room on it.")
             detail = (
                 "The store is not answering. Try again shortly. If it lasts, see Redis's log: a "
                 "full disk stops it."
             )
-            return problem(503, "unavailable", detail)
+            return APIError("unavailable", detail)
         case ClientDisconnect():
-            return problem(400, "incomplete", "The request broke off. Send it again.")
-    return problem(500, "internal_error", "A fault in lagsift. The service's log has the details.")
+            return APIError("incomplete", "The request broke off. Send it again.", 400)
+    return APIError("internal_error", "A fault in lagsift. The service's log has the details.", 500)

@@ -20,13 +20,6 @@ def test_the_committed_contract_is_current():
     )
 
 
-def test_the_docs_page_needs_no_other_server_and_keeps_the_caller_s_scheme(http):
-    page = http.get("/", follow_redirects=True).text
-    links = re.findall(r'(?:src|href)="([^"]+)"', page) + re.findall(r"url: '(.+)'", page)
-    assert len(links) == 4
-    assert all("//" not in link and http.get(link).is_success for link in links)
-
-
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
 def test_a_generated_typescript_client_has_real_types(tmp_path):
     def run(command):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Tag
+from pydantic import Discriminator, Field, Tag
 
 from lagsift.analyses.registry import AnySpec
 from lagsift.base.schema import Request, Response
@@ -26,6 +26,18 @@ class JobError(Response):
     detail: str
 
 
+class JobLinks(Response):
+    """Paths on the server. Each answers once the job has succeeded."""
+
+    result: str
+    report: str
+
+
+def _links(job: dict[str, Any]) -> JobLinks:
+    path = f"/v1/jobs/{job['id']}"
+    return JobLinks(result=f"{path}/result", report=f"{path}/report")
+
+
 class JobInfo(Response):
     id: str
     kind: str
@@ -45,6 +57,7 @@ class JobInfo(Response):
     finished_at: datetime | None = None
     expires_at: datetime | None = None
     """When the job and its result will be erased. An unfinished job never is."""
+    links: JobLinks = Field(default_factory=_links)
 
     @property
     def ended(self) -> bool:
@@ -58,6 +71,14 @@ class JobPage(Response):
     """Pass it as `cursor` for the next page. Null on the last page."""
 
 
+class Remedy(Response):
+    """A reading option, or a field of the spec, that can settle a refusal."""
+
+    field: str
+    value: str | None
+    """A value to try, written as in a query."""
+
+
 class Problem(Response):
     """An error, as in RFC 9457."""
 
@@ -68,6 +89,8 @@ class Problem(Response):
     """A stable name, for programs."""
     detail: str
     """The cause and the remedy."""
+    remedies: list[Remedy] = Field(default_factory=list)
+    """The options that `detail` names."""
 
 
 class Health(Response):

@@ -14,7 +14,7 @@ from lagsift_service.context import Caller, KeyHeader, TheService, Wait
 from lagsift_service.intake import accept_job
 from lagsift_service.limits import in_process
 from lagsift_service.openapi import JOB_BODY
-from lagsift_service.problems import documented
+from lagsift_service.problems import documented, no_result
 from lagsift_service.results import SMALL_RESULT, as_csv, as_html, as_json
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -62,28 +62,30 @@ async def get_result(
     account: Caller,
     id: str,
     wait: Wait,
-    table: Annotated[str | None, Query(description="For CSV. By default, the main table.")] = None,
+    table: Annotated[str | None, Query(description="As CSV. Empty, the main table.")] = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
     accept_encoding: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
-    """The whole result as JSON or, with `Accept: text/csv`, one of its tables."""
+    """The whole result as JSON or, with `table` or `Accept: text/csv`, one of its tables."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
-    if table is not None and table not in (tables := list(RESULTS[job.kind].table_columns())):
+    if table and table not in (tables := list(RESULTS[job.kind].table_columns())):
         raise Refused("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
     # A result is loaded only in its turn, since many at once would fill Redis's buffers.
-    if "text/csv" not in accept.lower():
+    if table is None and "text/csv" not in accept.lower():
         async with service.downloads.slot(account.owner):
             return as_json(await account.result(id), accept_encoding)
     async with service.rendering.slot(account.owner):
         stored = await account.result(id)
         run = to_thread.run_sync if len(stored) < SMALL_RESULT else in_process
-        text = await run(as_csv, job.kind, stored, table)
-    return Response(text, headers={"Vary": "Accept"}, media_type="text/csv")
+        text = await run(as_csv, job.kind, stored, table or None)
+    saved_as = f'attachment; filename="{job.kind}-{table or "result"}.csv"'
+    headers = {"Vary": "Accept", "Content-Disposition": saved_as}
+    return Response(text, headers=headers, media_type="text/csv")
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
 async def get_report(service: TheService, account: Caller, id: str, wait: Wait) -> HTMLResponse:
-    """One self-contained page: the answer in words, then figures, notes and settings."""
+    """One self-contained page. Until there is a result, a browser is shown the progress."""
     job = _succeeded(await service.waiting.until_ended(account, id, wait))
     # In another process: drawing holds the GIL, and matplotlib's settings are global.
     async with service.rendering.slot(account.owner):
@@ -92,14 +94,9 @@ async def get_report(service: TheService, account: Caller, id: str, wait: Wait) 
 
 
 def _succeeded(job: JobInfo) -> JobInfo:
-    if job.status == "succeeded":
-        return job
-    why = f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
-    if job.error:
-        why = f"The job failed. {job.error.detail}"
-    elif job.ended:
-        why = "The job was canceled. Submit it again."
-    raise Refused("no_result", why)
+    if job.status != "succeeded":
+        raise no_result(job)
+    return job
 
 
 @router.post("/{id}/cancel", responses=documented(404))

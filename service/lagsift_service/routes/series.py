@@ -1,4 +1,4 @@
-"""Series: store, describe, delete."""
+"""Series: store, describe, preview, delete."""
 
 from typing import Annotated
 
@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lagsift.series.schema import ReadOptions, SeriesInfo
 from lagsift_service.context import Caller, KeyHeader, TheService
-from lagsift_service.intake import accept_series
+from lagsift_service.intake import accept_series, on_series
 from lagsift_service.openapi import SERIES_BODY
+from lagsift_service.preview import Preview, PreviewOptions, preview
 from lagsift_service.problems import documented
 
 router = APIRouter(prefix="/series", tags=["series"])
@@ -29,7 +30,7 @@ async def upload_series(
     request: Request,
     idempotency_key: KeyHeader = None,
 ) -> Response:
-    """Send JSON, or a file as the raw body. The format is told from the content."""
+    """Send a file as the raw body, or JSON. The format is told from the content."""
     async with service.body(request, account) as body:
         id, info = await accept_series(service, account, body, options, idempotency_key)
     return Response(info, 201, {"Location": f"/v1/series/{id}"}, _JSON)
@@ -38,6 +39,14 @@ async def upload_series(
 @router.get("/{id}", response_model=SeriesInfo, responses=documented(404))
 async def get_series(account: Caller, id: str) -> Response:
     return Response(await account.series_info(id), media_type=_JSON)
+
+
+@router.get("/{id}/preview", responses=documented(404))
+async def preview_series(
+    service: TheService, account: Caller, id: str, options: Annotated[PreviewOptions, Query()]
+) -> Preview:
+    """The least and the greatest value in each of some stretches, for drawing the series."""
+    return await on_series(service, account, id, lambda series: preview(series, options))
 
 
 @router.delete("/{id}", status_code=204, responses=documented(404))

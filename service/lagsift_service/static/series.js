@@ -1,0 +1,68 @@
+// A stored series: its plot, and how it was read.
+
+import { json, pathOf, query } from "./api.js";
+import { charts } from "./chart.js";
+import { $, element, fill, latest } from "./dom.js";
+import { wayTo } from "./upload.js";
+import { count, duration, listed, message, moment, time } from "./words.js";
+
+const MOST_PLOTTED = 4;
+const ROLES = { value: "Values", time: "Time", group: "Groups", ignored: "Other columns" };
+
+const groupShown = $("#group-shown");
+const newest = latest();
+let series, target;
+
+/** With null, the invitation to choose a file. */
+export function show(info) {
+  newest();
+  series = info;
+  $("#data").classList.toggle("filled", Boolean(info));
+  $("#data-title").textContent = info ? (info.name ?? "A series without a name") : "Your data";
+  $("#series").hidden = $("#kept").hidden = !info;
+  $("#charts").replaceChildren();
+  if (!info) return;
+  $("#facts").textContent = facts(info);
+  $("#kept span").textContent = `The server keeps this series until ${moment(info.expires_at)}.`;
+  $("#group-choice").hidden = info.groups.length < 2;
+  groupShown.replaceChildren();
+  for (const { label } of info.groups) groupShown.add(new Option(label, label));
+  groupShown.onchange = () => plot(target);
+  fill($("#roles"), roles(info));
+  const link = (name, words) =>
+    wayTo(name) && element("button", { class: "link", click: wayTo(name) }, words);
+  fill($("#notes"), info.notes.map((note) => element("li", {}, message(note.message, link))));
+}
+
+/** Draws this column large and a few others small, and gives the preview. */
+export async function plot(column) {
+  target = column;
+  const names = new Set([target, ...series.columns.map(({ name }) => name)]);
+  const options = {
+    columns: [...names].slice(0, MOST_PLOTTED),
+    group: series.groups[groupShown.selectedIndex]?.label,
+  };
+  const path = `${pathOf("series", series.id)}/preview?${query(options)}`;
+  const preview = await json(path, { signal: newest() });
+  const more = names.size - MOST_PLOTTED;
+  const hint = `${count(more, "more column")} can be seen by choosing one as the target.`;
+  $("#charts").replaceChildren(...charts(preview), more > 0 ? element("p", { class: "hint" }, hint) : "");
+  return preview;
+}
+
+function facts({ length, time: axis, groups }) {
+  const steps = count(length, "step") + (axis ? ` of ${duration(axis)}` : ", one for each row");
+  const span = axis && `from ${time(axis.first)} to ${time(axis.last)}`;
+  const runs = groups.length > 1 && `in ${count(groups.length, "group")}`;
+  return `${[steps, span, runs].filter(Boolean).join(", ")}.`;
+}
+
+function roles({ roles, columns, length }) {
+  const values = columns.map(({ name, count: present }) =>
+    present < length ? `${name} (${count(length - present, "gap")})` : name,
+  );
+  return Object.entries(ROLES).flatMap(([role, heading]) => {
+    const names = role === "value" ? values : roles.filter((one) => one.role === role).map(({ name }) => name);
+    return names.length ? [element("dt", {}, heading), element("dd", {}, listed(names))] : [];
+  });
+}
