@@ -22,19 +22,21 @@ def moving_median(values, width):
     return [_of_present(np.median, window) for window in windows]
 
 
-def folded_squares(values, period):
-    phases = [own[~np.isnan(own)] for own in (values[phase::period] for phase in range(period))]
-    return sum(own.size * own.mean() ** 2 for own in phases if own.size), sum(
-        map(bool, map(len, phases))
-    )
+def phase_squares(values, phases):
+    """By two least-squares fits: a line, and a line with a mean for each phase."""
+    steps = np.flatnonzero(~np.isnan(values))
+    dummies = phases[steps, None] == np.unique(phases[steps])
+
+    def residual(*columns):
+        design = np.column_stack([steps, *columns])
+        return np.sum((values[steps] - design @ np.linalg.lstsq(design, values[steps])[0]) ** 2)
+
+    left = residual(dummies)
+    return residual(np.ones(steps.size)) - left, left, dummies.shape[1]
 
 
-def departures(values, drift):
-    level, found = values - drift * np.arange(values.size), np.full(values.size, np.nan)
-    present = np.flatnonzero(~np.isnan(values))
-    for place in range(5, present.size):
-        found[present[place]] = level[present[place]] - np.median(level[present[place - 5 : place]])
-    return found
+def departures(values):
+    return [values[step] - np.median(values[step - 5 : step]) for step in range(5, len(values))]
 
 
 def holt_winters(values, alpha, beta, gamma, damping, drift, level, period, horizon):
@@ -52,10 +54,44 @@ def holt_winters(values, alpha, beta, gamma, damping, drift, level, period, hori
     return np.array(errors[: len(values)]), np.array(forecast[len(values) :])
 
 
-def planted_interventions(noise, outliers, shift_at, shift):
-    """A series with these in it, and what a filter that sees only the past should say of it."""
-    values = noise + shift * (np.arange(noise.size) >= shift_at)
-    values[outliers] += 10 * shift
-    expected = shift * (np.arange(noise.size) >= shift_at)
-    expected[[*outliers, shift_at, shift_at + 1]] = np.nan
-    return values, expected
+def _excursion(after):
+    away = [0]
+    for place, value in enumerate(after[1:], 1):
+        side = after[0]
+        for other in away[1:]:
+            side += (after[other] - side) / (other + 1)
+        if value / side > 0.5:
+            away.append(place)
+        elif place > away[-1] + 1:
+            break
+    run = away[-1] + 1
+    return len(after) if 1 < run == len(after) - 1 else run, np.median(after[:run])
+
+
+def follow_level(values, known, window, limits, probation, precedent):
+    """With lists of every excursion and outlier so far, where the kernel keeps running maxima."""
+    adjusted, shifts, excursions, outliers = list(values[:5]), [0.0] * 5, [], [0.0] * 3
+    settled, start = 0.0, None
+    for step in range(5, len(values)):
+        expected, shift, is_outlier = np.median(adjusted[-5:]), 0.0, False
+        move = values[step] - settled - expected
+        if start is None and abs(move) > limits.jump:
+            start, jump, before = step, move, np.median(adjusted[-window:])
+        if start is not None:
+            after = values[: max(step + 1, known)][start:][:window] - settled - before
+            run, size = _excursion(after)
+            if run < len(after):
+                excursions.append((run, abs(size)))
+            alike = [precedent * own for length, own in excursions if 2 * length >= run]
+            if 1 < run == len(after) and abs(size) > max(
+                limits.shift, 2 * abs(size - jump), *alike
+            ):
+                shift = size
+            away = min(abs(move), abs(after[step - start]))
+            if not shift and run <= 2 and away > max(limits.outlier, 2 * sorted(outliers)[-3]):
+                is_outlier, outliers = True, [*outliers, away]
+            if step < known or run < len(after) or run == probation:
+                settled, shift, start = settled + shift, 0.0, None
+        shifts.append(np.nan if is_outlier else settled + shift)
+        adjusted.append(expected if is_outlier else values[step] - settled - shift)
+    return shifts

@@ -144,7 +144,7 @@ def random_case(random):
 
 def test_random_awkward_cases_are_forecast_unless_the_plan_refuses_them():
     forecasts = 0
-    for seed in range(80):
+    for seed in [*range(80), 115, 248]:
         series, spec = random_case(np.random.default_rng(seed))
         try:
             plan(Forecast(target="x", **spec), series)

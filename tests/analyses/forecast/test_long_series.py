@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lagsift import systems
-from lagsift.analyses.forecast.analogues import Library
+from lagsift.analyses.forecast.models.analogues import Library
 from lagsift.series.rows import Term
 from tests.analyses.forecast.support import codes, forecast, noise, table_and_origins, values_of
 

@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 
 from lagsift import systems
 from lagsift.analyses.forecast import ridge
-from lagsift.analyses.forecast.analogues import Library
-from lagsift.analyses.forecast.kernels import filters, gaps, local, maps
-from lagsift.analyses.forecast.stacking import stack
+from lagsift.analyses.forecast.combining.stacking import stack
+from lagsift.analyses.forecast.kernels import filters, gaps, level, local, maps
+from lagsift.analyses.forecast.models.analogues import Library
 from lagsift.analyses.forecast.windows import FOLDS
 from lagsift.series.rows import Term
 from tests.analyses.forecast.support import forecast, table_and_origins, values_of
@@ -93,13 +93,12 @@ def test_moving_mean_and_median(gappy, width):
     assert_allclose(filters.moving_median(gappy, width), naive_filters.moving_median(gappy, width))
 
 
-def test_folded_squares_and_departures(gappy):
-    periods = np.array([2, 7, 35])
-    expected = [naive_filters.folded_squares(gappy, period) for period in periods]
+def test_phase_squares(random, gappy):
+    phases, periods = random.integers(0, 9, gappy.size), np.array([2, 7, 20])
+    expected = naive_filters.phase_squares(gappy, phases)
+    assert_allclose(filters.phase_squares(gappy, phases), expected)
+    expected = [naive_filters.phase_squares(gappy, np.arange(70) % period) for period in periods]
     assert_allclose(filters.folded_squares(gappy, periods).T, expected)
-    assert_allclose(
-        filters.departures(gappy, 0.1), naive_filters.departures(gappy, 0.1), atol=1e-12
-    )
 
 
 def test_smooth(random, gappy):
@@ -110,17 +109,23 @@ def test_smooth(random, gappy):
     assert_allclose(paths[0], parameters[6] @ [path for _, path in twins])
 
 
+@pytest.mark.parametrize("known", [0, 300, 600])
+def test_follow_level(random, known):
+    spikes, jumps = (random.random((2, 600)) < [[0.02], [0.02]]) * random.normal(0, 20, (2, 600))
+    values, limits = random.normal(size=600) + spikes + jumps.cumsum(), level.Limits(4.0, 5.0, 8.0)
+    constants = level.PROBATION, level.PRECEDENT
+    expected = naive_filters.follow_level(values, known, 25, limits, *constants)
+    assert_allclose(level.follow_level(values, known, 25, limits), expected, atol=1e-9)
+    assert_allclose(level.departures(values), naive_filters.departures(values))
+
+
 @pytest.mark.parametrize("shift", [-30.0, 30.0])
-def test_follow_level(random, shift):
-    values, expected = naive_filters.planted_interventions(
-        random.normal(size=200), [40, 150], 90, shift
-    )
-    found = filters.follow_level(filters.departures(values, 0.0), values, 5.0, 8.0)
-    assert_allclose(found, expected, atol=2.5)
-    assert_array_equal(
-        filters.follow_level(filters.departures(values[:95], 0.0), values[:95], 5.0, 8.0),
-        found[:95],
-    )
+def test_planted_shifts_and_outliers_are_found(random, shift):
+    expected = shift * (np.arange(200) >= 90)
+    values = expected + random.normal(size=200)
+    values[[40, 150]], expected[[40, 150]] = 10 * shift, np.nan
+    found = level.follow_level(values, 200, 25, level.Limits(5.0, 5.0, 8.0))
+    assert_allclose(found, expected, atol=1.5)
 
 
 @pytest.mark.parametrize("axes", [0, 1, 5])

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 
-from lagsift.analyses.forecast.analogues import Analogues
 from lagsift.analyses.forecast.forecaster import FEWEST_FOR_LAGS, Forecaster
-from lagsift.analyses.forecast.linear import fit_linear
+from lagsift.analyses.forecast.models.analogues import Analogues
+from lagsift.analyses.forecast.models.linear import fit_linear
 from lagsift.analyses.forecast.plan import MOST_ANALOGUES, SHORT_HISTORY
 from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.forecast.windows import lags_of
@@ -124,22 +124,25 @@ class GroupFitter:
             Counter[str](),
             dict.fromkeys([*settings.known_inputs, *settings.inputs], np.zeros(1)),
         )
-        seasonal = 0.0
+        seasons = Counter[tuple[str, float, bool]]()
         for member, weights in fit.weights(int(self._origins[0])):
             models[member.name] += weights.mean()
-            seasonal += weights.mean() * (member.view is not fit.plain)
+            seasons.update(
+                {(s.name, s.period, bool(s.day)): weights.mean() for s in member.view.seasons}
+            )
             inputs |= {name: inputs[name] + weights for name in member.inputs}
+        used = [season for season, weight in seasons.items() if weight > _USED]
         return {
             "validated_steps": fit.validation.steps,
             "embedding": embedding_of(fit.selected),
-            "seasons": [s.period for s in fit.seasons if not s.day and seasonal > _USED],
+            "seasons": sorted({period for _, period, is_day in used if not is_day}),
             "closed": self._closed(),
             "models": dict(models),
             "inputs": {
                 name: (1 + np.flatnonzero(own >= _USED)).tolist() for name, own in inputs.items()
             },
             "analogues": self._analogues(),
-            "notes": self._notes(seasonal > _USED),
+            "notes": self._notes([name for name, _, is_day in used if is_day]),
         }
 
     def _closed(self) -> list[int]:
@@ -174,24 +177,21 @@ class GroupFitter:
             pair for pair in found if not np.isnan(self._values[pair[1] + 1 - self._start])
         )
 
-    def _notes(self, seasonal: bool) -> dict[str, str]:
+    def _notes(self, days: list[str]) -> dict[str, str]:
         fit, settings, notes = self._fit, self._settings, {}
-        shifts = fit.parts.shifts[: self._known]
-        outliers, padded = np.flatnonzero(np.isnan(shifts)), np.append(shifts, [np.nan] * 2)
-        # The first two values at a new level are set aside too, but they are no outliers.
-        moving = (
-            np.abs(padded[outliers + 2] - np.fmin(shifts[outliers - 1], shifts[outliers - 2])) > 0
-        )
-        if (outliers := outliers[~moving]).size:
+        shifts, outliers = fit.decomposition.interventions
+        if (outliers := outliers[outliers < self._known]).size:
             notes["wild_values"] = (
                 "Lone values that lie far out, and that nothing predicts, were treated as gaps: "
                 f"{outliers.size:,} in all, the last at index {self._start + outliers[-1]}."
             )
-        if moved := shifts[~np.isnan(shifts)][-1]:
+        if since := fit.decomposition.interventions.latest_shift(self._known):
+            size = shifts[since] - shifts[since - 1]
+            moved = f"{size:+.3g}" if fit.plain.form == "additive" else f"{np.expm1(size):+.0%}"
             notes["level_shift"] = (
-                f"The level has jumped by about {moved:.3g}, and is taken to stay."
+                f"The level jumped by about {moved} at index {self._start + since}, and is taken to stay."
             )
-        if days := [season.name for season in fit.seasons if season.day and seasonal]:
+        if days:
             notes["calendar_effects"] = (
                 f"Some days stand out, and are forecast to again: by {', '.join(days)}."
             )

@@ -7,14 +7,14 @@ steps of some groups are held out from every fit, and both kinds of model foreca
 import numpy as np
 from pydantic import BaseModel
 
-from lagsift.analyses.forecast.decomposition import Adjusted
-from lagsift.analyses.forecast.ensemble import Ensemble
+from lagsift.analyses.forecast.combining.ensemble import Ensemble
+from lagsift.analyses.forecast.combining.lag_models import LagModels
+from lagsift.analyses.forecast.combining.stacking import stack
+from lagsift.analyses.forecast.combining.validation import Validation
+from lagsift.analyses.forecast.components.decomposition import Adjusted
 from lagsift.analyses.forecast.fits import Array, GroupFitter
-from lagsift.analyses.forecast.members import LagModels
 from lagsift.analyses.forecast.schema import ForecastSettings
-from lagsift.analyses.forecast.stacking import stack
 from lagsift.analyses.forecast.tasks import Tasks, evenly
-from lagsift.analyses.forecast.validation import Validation
 from lagsift.analyses.forecast.windows import LIMIT, Table, lags_of
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap

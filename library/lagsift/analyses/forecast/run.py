@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from lagsift.analyses.forecast.components.decomposition import LARGEST_LOGARITHM
 from lagsift.analyses.forecast.fits import GroupFit, GroupFitter
 from lagsift.analyses.forecast.pooling import PooledFit, Pooling
 from lagsift.analyses.forecast.schema import ForecastResult, ForecastSettings
@@ -18,8 +19,6 @@ from lagsift.base.schema import Note, embedding_of
 from lagsift.errors import Refused
 from lagsift.series.rows import terms_of
 from lagsift.series.transform import takes_logarithm
-
-_LARGEST_LOGARITHM = np.log(1e150)
 
 Partial = tuple[list[GroupFit], list[PooledFit]]
 
@@ -120,7 +119,7 @@ class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
 
     def _final(self, fit: GroupFit, values: Floats) -> Floats:
         if takes_logarithm(self.settings.transform):
-            if values.max(initial=0) > _LARGEST_LOGARITHM:
+            if values.max(initial=0) > LARGEST_LOGARITHM:
                 raise Refused(
                     "forecast_overflows",
                     "The forecast or its interval grows past 1e150. Lower `horizon`, or forecast "

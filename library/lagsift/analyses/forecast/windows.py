@@ -20,6 +20,8 @@ FOLDS = 6
 """Each block of time is forecast by fits to the others. Fold number `FOLDS` has the whole fit."""
 LIMIT = 1e6
 """No value or forecast lies further out than this many standard deviations."""
+UNLIMITED = 2**31
+"""The reach of a model that can be iterated."""
 RECENT = 48
 """A gap among this many latest values is filled from both sides, and an older one from before."""
 
@@ -145,6 +147,9 @@ class Training(NamedTuple):
 
 
 class Model(Protocol):
+    reach: int
+    """How many steps it can forecast."""
+
     def predict(self, origins: Origins, horizon: int) -> Floats:
         """Origins by steps, in the units of the table. NaN past the steps that it can reach."""
 

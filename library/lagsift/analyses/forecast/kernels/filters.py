@@ -3,9 +3,7 @@
 import numpy as np
 
 from lagsift.base.arrays import Floats, Ints
-from lagsift.base.jit import kernel
-
-_PROBATION = 30  # For so many steps, a level shift can be undone.
+from lagsift.base.jit import inline, kernel
 
 
 @kernel
@@ -50,22 +48,60 @@ def moving_median(values: Floats, width: int) -> Floats:
 
 
 @kernel
+def phase_squares(values: Floats, phases: Ints) -> tuple[float, float, float]:
+    """Analysis of covariance: a mean for each phase, beside one line through all the values.
+
+    Gives the sum of squares that the phases explain, the residual one, and the number of phases.
+    """
+    columns, table = _columns(values), np.zeros((3, phases.max() + 1))
+    for column in range(3):
+        for step in range(values.size):
+            table[column, phases[step]] += columns[column, step]
+    return _squares(table, columns @ columns.T)
+
+
+@kernel
 def folded_squares(values: Floats, periods: Ints) -> Floats:
-    """For each period: the sum of the squares of the phases' means, and how many phases it has."""
-    found, table = np.zeros((2, periods.size)), np.empty((2, values.size))
+    """The `phase_squares` of each period, as columns."""
+    columns, found = _columns(values), np.zeros((3, periods.size))
+    products = columns @ columns.T
     for place, period in enumerate(periods):
-        table[:, :period] = 0.0
-        for first in range(0, values.size, period):
-            cycle = values[first : first + period]
-            for phase in range(cycle.size):
-                present = cycle[phase] == cycle[phase]
-                table[0, phase] += cycle[phase] if present else 0.0
-                table[1, phase] += present
-        for phase in range(period):
-            if table[1, phase]:
-                found[0, place] += table[0, phase] ** 2 / table[1, phase]
-                found[1, place] += 1
+        table = np.zeros((3, period))
+        for column in range(3):
+            for first in range(0, values.size, period):
+                totals, cycle = table[column], columns[column, first : first + period]
+                for phase in range(cycle.size):
+                    totals[phase] += cycle[phase]
+        found[0, place], found[1, place], found[2, place] = _squares(table, products)
     return found
+
+
+@inline
+def _columns(values: Floats) -> Floats:
+    """A constant, the step and the value; all 0 in a gap."""
+    columns = np.zeros((3, values.size))
+    for step, value in enumerate(values):
+        if not np.isnan(value):
+            columns[0, step], columns[1, step], columns[2, step] = 1.0, step, value
+    return columns
+
+
+@inline
+def _squares(table: Floats, products: Floats) -> tuple[float, float, float]:
+    """`table` sums the columns by phase. The first column of their `products` is one such sum."""
+    residual, phases = _residual(table, products)
+    return _residual(products[:, :1], products)[0] - residual, residual, phases
+
+
+@inline
+def _residual(table: Floats, products: Floats) -> tuple[float, float]:
+    steps, cross, squares, phases = products[1, 1], products[1, 2], products[2, 2], 0.0
+    for phase in range(table.shape[1]):
+        count, step, value = table[0, phase], table[1, phase], table[2, phase]
+        share = 1 / max(count, 1.0)
+        steps, cross = steps - step * step * share, cross - step * value * share
+        squares, phases = squares - value * value * share, phases + (count > 0)
+    return squares - cross**2 / max(steps, 1.0), phases
 
 
 @kernel
@@ -110,55 +146,3 @@ def smooth(
                     forecasts[due, later] += weights[k] * (ahead + seasonal[phase, k])
             due += 1
     return squares, forecasts
-
-
-@kernel
-def departures(values: Floats, drift: float) -> Floats:
-    """Each value, less the median of the five before it carried on by the drift."""
-    found, last, count = np.full(values.size, np.nan), np.empty(5), 0
-    for step in range(values.size):
-        if not np.isnan(values[step]):
-            value = values[step] - drift * step
-            if count >= 5:
-                a, b, c, d, e = last[0], last[1], last[2], last[3], last[4]
-                low, high = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
-                found[step] = value - max(min(low, high), min(max(low, high), e))
-            last[count % 5], count = value, count + 1
-    return found
-
-
-@kernel
-def follow_level(moves: Floats, values: Floats, shift: float, outlier: float) -> Floats:
-    """From the `departures`: each step's sum of level shifts so far, or NaN for an outlier.
-
-    Three alike departures past `shift`, which also leave the usual level by that much, are a shift.
-    The next values refine its size, or undo it by going back. A departure past `outlier` is one,
-    unless it is the third in a row or has had three like it.
-    """
-    shifts, total, size, since, returns = np.empty(values.size), 0.0, 0.0, _PROBATION, 0
-    before, earlier, largest, usual = 0.0, 0.0, np.zeros(3), np.nan
-    for step in range(values.size):
-        move, is_outlier = moves[step], False
-        if not np.isnan(move):
-            usual = values[step] - move if np.isnan(usual) else usual
-            low, high = min(move, before, earlier), max(move, before, earlier)
-            away, since = values[step] - total - usual, since + 1
-            returns = returns + 1 if abs(away) < abs(away - size) else 0
-            if size and returns == 2:
-                size, since = 0.0, 0
-            elif since > 3 and min(max(low, -high), abs(away - size)) > max(shift, high - low):
-                total, size, since = (
-                    total + size,
-                    away - size + (before + earlier - 2 * move) / 3,
-                    0,
-                )
-            elif size and since < _PROBATION and abs(away - size) < shift:
-                size += (away - size) / (since + 3)
-            elif abs(move) > max(outlier, 2 * largest.min()):
-                is_outlier = since > 2 and min(abs(before), abs(earlier)) <= outlier
-                largest[largest.argmin()] = abs(move)
-            elif abs(move) < shift and (not size or since >= _PROBATION):
-                total, size, usual = total + size, 0.0, usual + (away - size) / 10
-            before, earlier = move, before
-        shifts[step] = np.nan if is_outlier else total + size
-    return shifts

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from lagsift.analyses.forecast.kernels.maps import Map, rational_quadratic, spread_out
-from lagsift.analyses.forecast.linear import Autoregression
+from lagsift.analyses.forecast.models.linear import Autoregression
 from lagsift.analyses.forecast.ridge import Moments, best_fit, cross_fit, fold_moments
 from lagsift.analyses.forecast.windows import FOLDS, Model, Origins, Training
 from lagsift.base.arrays import Floats
@@ -105,6 +105,7 @@ class KernelRidge:
         self._fit = Autoregression(
             table, Map(places, np.empty((0, 0)), projection, centres, coefficients, limits)
         )
+        self.reach = self._fit.reach
         return self
 
     def predict(self, origins: Origins, horizon: int) -> Floats:
@@ -131,7 +132,7 @@ class Median:
     """Of several models' forecasts, so that one that runs astray does no harm."""
 
     def __init__(self, models: Sequence[KernelRidge]) -> None:
-        self._models = models
+        self._models, self.reach = models, models[0].reach
 
     def predict(self, origins: Origins, horizon: int) -> Floats:
         median: Floats = np.median([m.predict(origins, horizon) for m in self._models], axis=0)

@@ -7,7 +7,15 @@ import numpy as np
 
 from lagsift.analyses.forecast.kernels.local import local_fits
 from lagsift.analyses.forecast.kernels.maps import gather
-from lagsift.analyses.forecast.windows import FOLDS, LIMIT, Origins, Table, Training, padded
+from lagsift.analyses.forecast.windows import (
+    FOLDS,
+    LIMIT,
+    UNLIMITED,
+    Origins,
+    Table,
+    Training,
+    padded,
+)
 from lagsift.base.arrays import Floats, Ints
 from lagsift.neighbours.kernels.search import Search, nearest
 from lagsift.neighbours.kernels.tree import EXTENT, Grid, build_tree
@@ -69,6 +77,8 @@ class Analogues:
     def fit(self, training: Training, theiler: int) -> Self:
         self._table, rows, self._steps, _ = training
         self.library = library = Library(self._table, rows, self._terms, theiler, self._steps)
+        own = all(term.column == self._table.target for term in self._terms)
+        self.reach = UNLIMITED if own and self._steps == 1 else self._steps
         self._futures = self._table.futures(rows, self._steps)
         margin = _MARGIN * np.ptp(self._futures)
         self._limits = self._futures.min() - margin, self._futures.max() + margin
@@ -92,7 +102,7 @@ class Analogues:
     def predict(self, origins: Origins, horizon: int) -> Floats:
         windows, places = self._table.windows(origins), self._table.places(self._terms)
         ahead = np.empty((len(origins), 0))
-        for _ in range(horizon if self._steps == 1 and not places[:, 0].any() else 1):
+        for _ in range(horizon if self.reach == UNLIMITED else 1):
             fitted = self._fitted(origins, gather(windows, places, ahead))
             ahead = np.hstack([ahead, np.sum(fitted * self.weights, axis=1).clip(-LIMIT, LIMIT)])
         return padded(ahead, horizon)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri, stdtrit
 
-from lagsift.analyses.forecast.stacking import bands, stack
+from lagsift.analyses.forecast.combining.stacking import bands, stack
 from lagsift.base.arrays import Bools, Floats, Ints
 
 _POWERS = np.linspace(0, 1, 5)
@@ -46,7 +46,7 @@ class LevelScale:
 
 
 class Intervals:
-    """`signs` are origins by signs by steps: what may tell a hard origin from an easy one."""
+    """`predictors` are of the size of an error, as origins by predictors by steps."""
 
     def __init__(
         self, levels: Sequence[float], measured: Ints, growth: Floats, length: int
@@ -61,15 +61,15 @@ class Intervals:
         self._tails = (1 - np.array(levels) / 100) / 2
         self._growth, self._length = growth, length
 
-    def fit(self, errors: Floats, rows: Floats, signs: Floats) -> Self:
+    def fit(self, errors: Floats, rows: Floats, predictors: Floats) -> Self:
         """`errors` are actual less forecast, as origins by steps. `rows` weighs the origins."""
         known = ~np.isnan(errors)
         errors, steps = np.nan_to_num(errors), errors.shape[1]
         weights, ahead = rows[:, None] * known + _TINY, self._measured + 1
         self._shares = np.ones((1, steps))
-        if signs.shape[1] > 1:
-            self._fit_shares(np.abs(errors), known, rows, signs)
-        scores = errors / self._sizes(signs)
+        if predictors.shape[1] > 1:
+            self._fit_shares(np.abs(errors), known, rows, predictors)
+        scores = errors / self._sizes(predictors)
         # The RMS, with the few errors that are far larger than the rest pulled in.
         shares, sizes = weights / weights.sum(axis=0), np.abs(scores)
         unit = np.sum(sizes * shares, axis=0) + _TINY
@@ -90,30 +90,30 @@ class Intervals:
         self._widths = self._extended(widths).reshape(-1, 2, self._tails.size)
         return self
 
-    def offsets(self, signs: Floats) -> Floats:
+    def offsets(self, predictors: Floats) -> Floats:
         """Origins by steps by levels by (lower, upper), from the forecast. None narrows later."""
-        widths = self._sizes(signs)[:, self._nearest, None, None] * self._widths
+        widths = self._sizes(predictors)[:, self._nearest, None, None] * self._widths
         offsets: Floats = np.maximum.accumulate(widths, axis=1).swapaxes(2, 3) * [-1, 1]
         return offsets
 
-    def _fit_shares(self, sizes: Floats, known: Bools, rows: Floats, signs: Floats) -> None:
+    def _fit_shares(self, sizes: Floats, known: Bools, rows: Floats, predictors: Floats) -> None:
         sizes = np.minimum(sizes, np.sort(sizes, axis=0)[int(_RARE * (len(sizes) - 1))])
         relative = sizes / (np.sum(sizes, axis=0) / known.sum(axis=0).clip(1) + _TINY)
-        means = signs.mean(axis=0) + _TINY
-        misses = signs / means - np.where(known, relative, np.nan)[:, None]
+        means = predictors.mean(axis=0) + _TINY
+        misses = predictors / means - np.where(known, relative, np.nan)[:, None]
         self._shares = (
             stack(
                 misses,
                 rows,
-                np.eye(signs.shape[1])[0],
+                np.eye(predictors.shape[1])[0],
                 20.0 * known.sum(axis=0) / np.arange(1, known.shape[1] + 1),
             )
             / means
         )
         self._shares[0] += _LEAST_SHARE
 
-    def _sizes(self, signs: Floats) -> Floats:
-        sizes: Floats = np.sum(signs * self._shares, axis=1)
+    def _sizes(self, predictors: Floats) -> Floats:
+        sizes: Floats = np.sum(predictors * self._shares, axis=1)
         return sizes
 
     def _quantiles(self, scores: Floats, weights: Floats, count: float) -> Floats:
@@ -144,8 +144,10 @@ class Intervals:
         return extended
 
 
-def widened(offsets: Floats, levels: Sequence[float], further: Floats) -> Floats:
-    """For a further Gaussian error, whose RMS sizes are origins by steps."""
-    reach = further[..., None] * ndtri((1 + np.array(levels) / 100) / 2)
-    wider: Floats = np.hypot(offsets, reach[..., None]) * [-1, 1]
-    return wider
+def half_widths(errors: Floats, levels: Sequence[float]) -> Floats:
+    """Origins by steps by levels, from errors that are origins by samples by steps."""
+    shares = np.array(levels) / 100
+    seen = np.minimum(shares, 1 - 2 / (errors.shape[1] + 2))
+    quantiles = np.quantile(np.abs(errors), seen, axis=1, method="weibull")
+    widths: Floats = np.moveaxis(quantiles, 0, -1) * ndtri((1 + shares) / 2) / ndtri((1 + seen) / 2)
+    return widths

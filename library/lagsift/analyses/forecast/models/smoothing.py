@@ -11,7 +11,7 @@ from typing import Literal, Self
 import numpy as np
 
 from lagsift.analyses.forecast.kernels.filters import smooth
-from lagsift.analyses.forecast.windows import Origins, Table
+from lagsift.analyses.forecast.windows import UNLIMITED, Origins, Table
 from lagsift.base.arrays import Floats, Ints
 
 Drift = Literal["none", "half", "full"]
@@ -30,6 +30,7 @@ _GRID = np.array(
         )
     ]
 ).T
+_STEPS_OF_A_LINE = 20  # A level that remembers so far back is taken to follow a line. From M3.
 _NEGLIGIBLE = 0.003  # Of the largest weight.
 _FIRST_VALUES = 200
 _LONGEST = 8000
@@ -37,6 +38,8 @@ _LONGEST = 8000
 
 class Smoothing:
     """The table has had its fixed season taken out. Changes to one of `period` are followed."""
+
+    reach = UNLIMITED
 
     def __init__(self, drift: Drift, period: int) -> None:
         self._drift, self._period = drift, period
@@ -47,12 +50,14 @@ class Smoothing:
         known = table.values[self._start : table.known]
         steps = np.flatnonzero(~np.isnan(known))
         grid = _GRID if self._period > 1 else _GRID[:, _GRID[4] == 0]
-        drift = self._slope(steps, known[steps])
+        drift = self._drifts(steps, known[steps])
         first = steps[:_FIRST_VALUES]
         fading = (1 - np.array([*_ALPHAS]))[:, None] ** np.arange(first.size)
-        levels = fading @ (known[first] - drift * (first + 1)) / fading.sum(axis=1)
+        levels = np.sum(
+            fading * (known[first] - drift[:, None] * (first + 1)), axis=1
+        ) / fading.sum(axis=1)
         parameters = np.vstack([grid[:4], np.ones((3, grid.shape[1]))])
-        parameters[4], parameters[5] = drift, levels.repeat(grid.shape[1] // levels.size)
+        parameters[4:6] = np.repeat([drift, levels], grid.shape[1] // levels.size, axis=1)
 
         rows = np.zeros(known.size)
         rows[steps[1:]] = 0.5 ** (1 - steps[1:] / known.size)  # The oldest count half.
@@ -74,14 +79,18 @@ class Smoothing:
         )
         return paths[back]
 
-    def _slope(self, steps: Ints, values: Floats) -> float:
+    def _drifts(self, steps: Ints, values: Floats) -> Floats:
+        """One for each alpha."""
         if self._drift == "none" or steps.size < 3:
-            return 0.0
+            return np.zeros(len(_ALPHAS))
+        centred = steps - steps.mean()
+        slope = float(centred @ values / (centred @ centred))
         if self._drift == "half":
-            centred = steps - steps.mean()
-            return float(centred @ values / (centred @ centred)) / 2
-        # The mean change, with the far ones pulled in.
+            return np.full(len(_ALPHAS), slope / 2)
         changes = np.diff(values) / np.diff(steps)
         middle = np.median(changes)
         reach = 2 * np.median(np.abs(changes - middle))
-        return float(changes.clip(middle - reach, middle + reach).mean())
+        mean = changes.clip(middle - reach, middle + reach).mean()
+        # A random walk's drift is its mean change. A level that hardly moves follows the line.
+        drifts: Floats = mean + (slope - mean) * (1 - np.array([*_ALPHAS])) ** _STEPS_OF_A_LINE
+        return drifts

@@ -1,24 +1,32 @@
 """Which models of lagged values are fitted, and to which terms."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lagsift.analyses.forecast.analogues import Analogues
-from lagsift.analyses.forecast.decomposition import Adjusted
-from lagsift.analyses.forecast.linear import fit_linear
-from lagsift.analyses.forecast.nystrom import HELD_FOLDS, KernelRidge, Median, Metric, MetricSearch
+from lagsift.analyses.forecast.combining.stacking import stack
+from lagsift.analyses.forecast.combining.validation import Member, Validation
+from lagsift.analyses.forecast.components.decomposition import Adjusted
+from lagsift.analyses.forecast.models.analogues import Analogues
+from lagsift.analyses.forecast.models.linear import fit_linear
+from lagsift.analyses.forecast.models.nystrom import (
+    HELD_FOLDS,
+    KernelRidge,
+    Median,
+    Metric,
+    MetricSearch,
+)
 from lagsift.analyses.forecast.plan import MOST_ANALOGUES
 from lagsift.analyses.forecast.schema import ForecastSettings
-from lagsift.analyses.forecast.stacking import stack
 from lagsift.analyses.forecast.tasks import evenly
-from lagsift.analyses.forecast.validation import Member, Validation
 from lagsift.analyses.forecast.windows import Model
 from lagsift.series.rows import Term, newest_first
 
 # Prior weights, beside about 1 for all of smoothing, when there are many rows.
 _LINEAR, _NONLINEAR, _DETERMINISTIC = 1.0, 0.2, 10.0
+_ON_CHANGES = 0.7  # Of the linear prior, the rest being on levels. Chosen on the long series.
 _ROWS_FOR_HALF_THE_PRIOR = 300
 _ROWS_FOR_EACH_DIRECT_STEP = 15  # With fewer, the folds of a direct fit share too many futures.
 _MEMORIES = 1.5, 3.5, 8, 18, 40  # Steps over which a lag's weight in the kernel falls by e.
@@ -27,6 +35,7 @@ _NONLINEAR_GAIN, _DETERMINISTIC_GAIN = 0.01, 0.25
 _UNDERSMOOTHING = 0.1  # Iterating compounds a bias, but averages out noise. Chosen on the flows.
 _CLEARLY_BETTER, _HOPELESS = 0.93, 1.25  # A pilot's error, over the best other model's.
 _SHORT = 150  # Rows. On M3, more linear models than one add nothing.
+_CYCLES_FOR_SEASONAL_LAGS = 8
 _RECENT = 12
 _LAGS_OF_INPUTS = 100
 
@@ -44,6 +53,7 @@ class LagModels:
     settings: ForecastSettings
     candidates: list[Term]
     selected: list[Term]
+    periods: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         validation, target = self.validation, self.settings.target
@@ -53,9 +63,7 @@ class LagModels:
         self.analogue_model: Analogues | None = None
         rows = len(validation.rows)
         self._trust = min(rows / _ROWS_FOR_HALF_THE_PRIOR, 3) ** 2
-        # Only what can be iterated may have a weight at the last step, which later ones inherit.
-        steps = validation.steps - (1 < validation.steps < validation.horizon)
-        self._direct = min(steps, max(rows // _ROWS_FOR_EACH_DIRECT_STEP, 1))
+        self._direct = min(validation.steps, max(rows // _ROWS_FOR_EACH_DIRECT_STEP, 1))
         self._given = self.settings.max_terms is None
         if self._given and self.inputs:
             self._direct, self.own = validation.horizon, []
@@ -68,6 +76,12 @@ class LagModels:
             if terms
             for m in self._linear(view, terms, steps, ())
         ]
+
+    def linear_when_adjusted(self, view: Adjusted) -> list[Member]:
+        """With few cycles, what is left of one tells of the others: no lag may span such a season."""
+        known = self.validation.known
+        rare = [s.period for s in view.seasons if s.period * _CYCLES_FOR_SEASONAL_LAGS > known]
+        return self.linear(view, [t for t in self.own if 2 - t.offset < min(rare, default=np.inf)])
 
     def linear_with_inputs(self, view: Adjusted) -> list[Member]:
         others = [term for term in self.candidates if term.column in self.inputs]
@@ -118,9 +132,15 @@ class LagModels:
         self, view: Adjusted, terms: list[Term], steps: int, inputs: tuple[str, ...]
     ) -> list[Member]:
         rows = self.validation.rows.thinned(_MOST_DIRECT_VALUES // steps)
-        models = fit_linear(self.validation.training(view, steps, rows), terms, self.selected)
-        prior = 0 if inputs else _LINEAR * self._trust / 2
-        return [self.validation.member("linear", model, view, prior, inputs) for model in models]
+        models = fit_linear(
+            self.validation.training(view, steps, rows), terms, self.selected, self.periods
+        )
+        prior = 0 if inputs else _LINEAR * self._trust
+        shares = 1 - _ON_CHANGES, _ON_CHANGES
+        return [
+            self.validation.member("linear", model, view, prior * share, inputs)
+            for model, share in zip(models, shares, strict=False)
+        ]
 
     def _windows(self) -> list[dict[Term, float]]:
         """The selected terms, and then pasts that fade ever more slowly."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift.analyses.forecast.decomposition import Adjusted
+from lagsift.analyses.forecast.components.decomposition import Adjusted
 from lagsift.analyses.forecast.windows import FOLDS, Model, Origins, Table, Training
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
@@ -54,8 +54,12 @@ class Validation:
         starts = self._present[self._present.searchsorted(group_range(self._series, steps)[0])]
         return Origins(steps, starts, times_of(self._series, steps), np.full(steps.size, FOLDS))
 
-    def split(self, table: Table, behind: int, most: int, seed: int) -> None:
-        """Take at most `most` rows that have so many steps `behind` them, and validate on some."""
+    def split(self, table: Table, behind: int, most: int, seed: int, latest_shift: int = 0) -> None:
+        """Take at most `most` rows that have so many steps `behind` them, and validate on some.
+
+        The `latest_shift` of level is no model's error. Earlier ones tell how often they come.
+        """
+        self.latest_shift = latest_shift
         usable = ~np.isnan(self.levels) & (self._summed | ~np.isnan(table.values))
         steps = np.flatnonzero(usable[: self.known])
         rows = self.origins_at(in_time_order(self._series, steps))
@@ -74,6 +78,10 @@ class Validation:
         self.origins = (self.rows[whole] if self.excludes_gaps else self.rows).thinned(count)
         self.weights: Floats = _OLDEST_WEIGHT ** np.linspace(1, 0, len(self.origins))
         self.actual = self.following(self.origins, np.where(usable, self.levels, np.nan))
+        steps = self.origins.steps[:, None]
+        self.actual[
+            (steps < latest_shift) & (steps + np.arange(1, self.steps + 1) >= latest_shift)
+        ] = np.nan
         # The errors of origins that lie closer than their step overlap.
         spacing = np.count_nonzero(np.diff(self.candidates.times)) / len(self.origins)
         overlaps = np.maximum(np.arange(1, self.steps + 1) / max(spacing, 1), 1)

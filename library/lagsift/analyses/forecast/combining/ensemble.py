@@ -6,21 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagsift.analyses.forecast.analogues import Library
-from lagsift.analyses.forecast.intervals import Intervals, LevelScale, widened
-from lagsift.analyses.forecast.stacking import stack
-from lagsift.analyses.forecast.validation import Member, Validation
+from lagsift.analyses.forecast.combining.intervals import Intervals, LevelScale, half_widths
+from lagsift.analyses.forecast.combining.stacking import stack
+from lagsift.analyses.forecast.combining.validation import Member, Validation
+from lagsift.analyses.forecast.models.analogues import Library
 from lagsift.analyses.forecast.windows import RECENT, Origins
 from lagsift.base.arrays import Floats
 from lagsift.series.rows import Term
 
-_FEWEST_FOR_SIGNS = 150  # With fewer origins, all are taken to be equally hard.
+_FEWEST_FOR_PREDICTORS = 150  # With fewer origins, all are taken to be equally hard.
 _HALF_IN_SAMPLE = 300  # Values. Chosen on M3.
-_DISTRUST, _HALF_DISTRUST = 4.2, 80  # A power, and the length that halves it. Chosen on M3.
+# The power of the ratio of errors in a model's prior odds, and the length that halves it. From M3.
+_ERROR_POWER, _HALF_POWER = 4.2, 80
+# Where errors do not grow with the step, a large excess is a fault of form, not luck. From M3.
+_MISFIT, _FLATNESS_POWER = 8.0, 8
+_AFTER_A_SHIFT = 2.0  # Over the values since: the share of variance that the new level adds.
 _NEIGHBOURS = 64
 _FADING = 0.9 ** np.arange(24)  # The weights of the latest errors.
 _LEAST_WEIGHT = 0.01  # A model with less at every step is not worth its time.
-_STAND_INS = 48
+_SIMULATED_ORIGINS = 48
 
 
 class Paths(NamedTuple):
@@ -40,17 +44,21 @@ class Ensemble:
         validated = np.stack([member.validated for member in members], axis=1)
         errors = (validated - actual[:, None]) / self._scale.at(reference)[:, None]
         errors /= np.abs(np.nan_to_num(actual - reference)).max() or 1.0  # Squares could overflow.
-        # As in Bates & Granger (1969), a model that errs far more than the best counts far less.
-        sizes = np.array([validation.error(member.validated) for member in members])
         length = validation.known_values.size
-        odds = (sizes.min() / sizes) ** (_DISTRUST * length / (length + _HALF_DISTRUST))
+        odds = _odds(validation, members, errors)
         priors = np.array([member.prior for member in members]) * odds
         # A short series' errors are partly in sample, and favour the models that fit it closest.
         counts = validation.counts[measured] * length / (length + _HALF_IN_SAMPLE)
         weights = stack(errors[..., measured], validation.weights, priors, counts)
+        # Past the validated steps, the weights are those of the last, among the models that reach.
+        reaches = np.array([[member.model.reach] for member in members]) > np.arange(
+            validation.reach
+        )
+        weights = (weights[:, validation.nearest] + 1e-12 * (odds[:, None] + 1e-100)) * reaches
+        weights /= weights.sum(axis=0)
         kept = weights.max(axis=1) >= _LEAST_WEIGHT
         self.members = [member for member, keep in zip(members, kept, strict=True) if keep]
-        self.weights = weights[kept][:, validation.nearest]
+        self.weights = weights[kept]
         """Members by steps."""
         self._validated = self._mean(validated[:, kept])
 
@@ -63,13 +71,13 @@ class Ensemble:
         errors = (validation.actual - self._validated) / self._scale.at(self._validated)
         errors = errors[:, validation.measured]
         self._library: Library | None = None
-        self._varies = len(origins) >= _FEWEST_FOR_SIGNS
+        self._varies = len(origins) >= _FEWEST_FOR_PREDICTORS
         if self._varies and terms:
             self._library = Library(table, origins, terms, theiler, validation.steps)
             sizes = np.abs(errors) / (np.nanmean(np.abs(errors), axis=0) + 1e-300)
             self._sizes = np.nan_to_num(sizes, nan=1.0)
         intervals = Intervals(levels, validation.measured, growth, validation.known_values.size)
-        self._intervals = intervals.fit(errors, validation.weights, self._signs(origins))
+        self._intervals = intervals.fit(errors, validation.weights, self._predictors(origins))
 
     def forecast(self, origins: Origins) -> Floats:
         validation = self._validation
@@ -81,10 +89,17 @@ class Ensemble:
     def predict(self, origins: Origins) -> Paths:
         values = self.forecast(origins)
         offsets = (
-            self._intervals.offsets(self._signs(origins)) * self._scale.at(values)[..., None, None]
+            self._intervals.offsets(self._predictors(origins))
+            * self._scale.at(values)[..., None, None]
         )
+        if shift := self._validation.latest_shift:
+            offsets *= np.sqrt(1 + _AFTER_A_SHIFT / (origins.steps - shift + 1).clip(1))[
+                :, None, None, None
+            ]
         if self._validation.table.has_gaps and self._validation.excludes_gaps:
-            offsets = widened(offsets, self._levels, self._cost_of_gaps(origins))
+            offsets = np.copysign(
+                np.hypot(offsets, self._cost_of_gaps(origins)[..., None]), [-1, 1]
+            )
         return Paths(values, values[..., None, None] + offsets)
 
     def _mean(self, paths: Floats) -> Floats:
@@ -95,16 +110,16 @@ class Ensemble:
         )
         return mean
 
-    def _signs(self, origins: Origins) -> Floats:
+    def _predictors(self, origins: Origins) -> Floats:
         """A constant, the latest one-step errors, and the errors of each origin's analogues."""
-        signs = [np.ones((len(origins), self._validation.measured.size))]
+        predictors = [np.ones((len(origins), self._validation.measured.size))]
         if self._varies:
-            signs.append(self._latest_errors(origins)[:, None] * signs[0])
+            predictors.append(self._latest_errors(origins)[:, None] * predictors[0])
         if library := self._library:
             points = self._validation.table.read(origins, library.terms)
             count = min(_NEIGHBOURS, 1 + library.most_neighbours // 4)
-            signs.append(self._sizes[library.neighbours(origins, points, count)].mean(axis=1))
-        return np.stack(signs, axis=1)
+            predictors.append(self._sizes[library.neighbours(origins, points, count)].mean(axis=1))
+        return np.stack(predictors, axis=1)
 
     def _latest_errors(self, origins: Origins) -> Floats:
         """Of the heaviest of the models that are quick to run."""
@@ -128,15 +143,28 @@ class Ensemble:
         return errors
 
     def _cost_of_gaps(self, origins: Origins) -> Floats:
-        """How far forecasts from other origins move when they are given each origin's gaps."""
-        validation, costs = self._validation, np.zeros((len(origins), self._validation.horizon))
+        """Origins by steps by levels: how far others' forecasts move when given each one's gaps."""
+        validation = self._validation
+        costs = np.zeros((len(origins), validation.horizon, len(self._levels)))
         gaps = validation.table.missing(origins, RECENT)
         gaps[:, 0, 0] = False
         gappy = np.flatnonzero(gaps[..., : RECENT // 2].any(axis=(1, 2)))
         if gappy.size:
-            others = validation.origins.thinned(_STAND_INS)
+            others = validation.origins.thinned(_SIMULATED_ORIGINS)
             whole, places = self.forecast(others), np.tile(np.arange(len(others)), gappy.size)
             hidden = replace(others[places], hidden=gaps[gappy].repeat(len(others), axis=0))
             moved = self.forecast(hidden).reshape(gappy.size, *whole.shape) - whole
-            costs[gappy] = np.hypot.reduce(np.nan_to_num(moved), axis=1) / len(others) ** 0.5
+            costs[gappy] = half_widths(np.nan_to_num(moved), self._levels)
         return costs
+
+
+def _odds(validation: Validation, members: Sequence[Member], errors: Floats) -> Floats:
+    """As in Bates & Granger (1969), a model that errs far more than the best counts far less."""
+    sizes = np.array([validation.error(member.validated) for member in members])
+    best = np.abs(errors[:, sizes.argmin(), validation.measured])
+    by_step = np.nansum(best, axis=0) / np.count_nonzero(~np.isnan(best), axis=0).clip(1)
+    flatness = min(by_step[0] / (by_step.mean() + 1e-300), 1) ** _FLATNESS_POWER
+    excess, length = np.log(sizes / sizes.min()), validation.known_values.size
+    power = _ERROR_POWER * length / (length + _HALF_POWER)
+    odds: Floats = np.exp(-power * excess * (1 + _MISFIT * flatness * excess))
+    return odds

@@ -13,18 +13,24 @@ import numpy as np
 from scipy.linalg import solve_toeplitz
 from scipy.special import fdtrc, ndtri
 
-from lagsift.analyses.forecast.calendar import YEAR, Season, companions, periodic
-from lagsift.analyses.forecast.kernels.filters import folded_squares, moving_mean, moving_median
+from lagsift.analyses.forecast.components.calendar import YEAR, Season, companions, periodic
+from lagsift.analyses.forecast.kernels.filters import (
+    folded_squares,
+    moving_mean,
+    moving_median,
+    phase_squares,
+)
 from lagsift.base.arrays import Floats, Ints
 
 # The chance of keeping a period that is not there. A needless one is shrunk, and costs little.
 _LEVEL_IF_SUGGESTED, _LEVEL_OF_SEARCH = 0.1, 0.002
 # Multiples of a harmonic's noise that it, or its neighbours, must pass. Chosen on M3.
 _ALONE, _TOGETHER = 2.0, 1.0
-_LEVEL_OF_DAYS = 0.01  # For each table of days, and each sign.
+_LEVEL_OF_DAYS = 0.001  # For each table of days, and each sign.
 _NEARBY_DAYS = 15
 _WHITENING_ORDER = 16
 _MOST_OF_IT = 0.8  # A divisor that explains this share of what a period does comes before it.
+_F_OF_SEARCH = 1.5  # Over 1. With less, a long season costs more to estimate than it explains.
 _NEGLIGIBLE = 0.01  # Of the variance.
 _TINY = 1e-300
 
@@ -41,6 +47,8 @@ class Effects(NamedTuple):
     """Each cycle's from the other cycles alone, so that what is left is as large as it will be."""
     seasons: list[Season]
     """Those that have any effect."""
+    irregular: Floats
+    """The part of `cross_fitted` that no lag could predict, such as holidays."""
 
 
 def find_seasons(values: Floats, suggested: Sequence[Season], length: int) -> list[Season]:
@@ -78,7 +86,9 @@ def fit_effects(values: Floats, seasons: Sequence[Season], length: int) -> Effec
                 trend = moving_mean(rest, round(season.period))
             own[:], cross[:] = _effect(rest - trend + own[: values.size], season)
     kept = [season for season, own in zip(seasons, fitted, strict=True) if own.any()]
-    return Effects(fitted.sum(axis=0), crossed.sum(axis=0), kept)
+    crossed[:, values.size :] = fitted[:, values.size :]
+    days = [bool(season.day) for season in seasons]
+    return Effects(fitted.sum(axis=0), crossed.sum(axis=0), kept, crossed[days].sum(axis=0))
 
 
 def _effect(detrended: Floats, season: Season) -> tuple[Floats, Floats]:
@@ -147,9 +157,8 @@ def _prewhitened(values: Floats, order: int) -> Floats:
 def _best(left: Floats, likely: Sequence[Season]) -> Season | None:
     """A multiple of a period folds the series as well, so the shortest that does goes first."""
     likely = [season for season in likely if 1.4 * season.period <= left.size]
-    tables = [_by_phase(left, season.phases) for season in likely]
-    folded = [[np.sum(s**2 / np.maximum(n, 1)), np.count_nonzero(n)] for n, s in tables]
-    scores = _scores(left, np.reshape(folded, (-1, 2)).T, _LEVEL_IF_SUGGESTED)
+    folded = [phase_squares(left, season.phases) for season in likely]
+    scores = _scores(left, np.reshape(folded, (-1, 3)).T, _LEVEL_IF_SUGGESTED)
     passed = [(season, score) for season, score in zip(likely, scores, strict=True) if score]
     shortest = min((season.period for season, _ in passed), default=0)
     alike = (pair for pair in passed if pair[0].period < 1.02 * shortest)
@@ -166,7 +175,10 @@ def _sought(left: Floats, whitened: Floats, length: int, cycles: int) -> Season 
     if order > 1 and scores.any():
         noisy = np.nanvar(whitened) > 0.2 * np.nanvar(left)
         long = np.flatnonzero((scores > 0) & (periods > order) & ~(is_year & noisy))
-        white, least = _prewhitened(left, order), _NEGLIGIBLE + 2 * (periods[long] / left.size) ** 2
+        white, least = (
+            _prewhitened(left, order),
+            _NEGLIGIBLE + _F_OF_SEARCH * periods[long] / left.size,
+        )
         scores[long] *= _scores(white, folded_squares(white, periods[long]), level, least) > 0
     if not scores.any():
         return None
@@ -183,14 +195,12 @@ def _scores(
     left: Floats, folded: Floats, level: float, least: Floats | float = _NEGLIGIBLE
 ) -> Floats:
     """Higher for a better fit by Akaike's criterion, but 0 where Fisher's F test is not passed."""
-    present, (squares, phases) = left[~np.isnan(left)], folded
-    base = present.sum() ** 2 / max(present.size, 1)
-    spare = np.maximum(present.size - phases - 1, 0.1)  # The trend took one too.
-    total = present @ present - base
-    ratios = (squares - base).clip(0) / np.maximum(total - squares + base, 1e-9 * total + _TINY)
+    count, (explained, residual, phases) = np.count_nonzero(~np.isnan(left)), folded
+    spare, total = np.maximum(count - phases - 1, 0.1), explained + residual  # The line took one.
+    ratios = explained.clip(0) / np.maximum(residual, 1e-9 * total + _TINY)
     passed = fdtrc(phases - 1, spare, ratios * spare / np.maximum(phases - 1, 1)) < level
-    scores: Floats = present.size * (np.log1p(ratios) + 2) - 2 * phases
-    scores *= passed & (ratios - (phases - 1) / spare > least) & (total > 1e-20 * present.size)
+    scores: Floats = count * (np.log1p(ratios) + 2) - 2 * phases
+    scores *= passed & (ratios - (phases - 1) / spare > least) & (total > 1e-20 * count)
     return scores
 
 

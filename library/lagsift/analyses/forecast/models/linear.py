@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagsift.analyses.forecast.components.regressors import Regressors
 from lagsift.analyses.forecast.kernels.maps import Map, run_map
-from lagsift.analyses.forecast.regressors import Regressors
 from lagsift.analyses.forecast.ridge import Moments, best_fit, cross_fit, fold_moments, relevances
-from lagsift.analyses.forecast.windows import LIMIT, Origins, Table, Training, padded
+from lagsift.analyses.forecast.windows import LIMIT, UNLIMITED, Origins, Table, Training, padded
 from lagsift.base.arrays import Floats
 from lagsift.series.rows import Term
 
@@ -29,20 +29,23 @@ class Autoregression:
     def __init__(self, table: Table, fit: Map) -> None:
         self._table, self.map = table, fit
         steps = fit.coefficients.shape[1]
-        self._reach = None if steps == 1 and not fit.terms[:, 0].any() else steps
+        self.reach = UNLIMITED if steps == 1 and not fit.terms[:, 0].any() else steps
 
     def predict(self, origins: Origins, horizon: int) -> Floats:
         folds = np.minimum(origins.folds, len(self.map.coefficients) - 1)
-        steps = min(horizon, self._reach or horizon)
+        steps = min(horizon, self.reach)
         return padded(run_map(self._table.windows(origins), folds, self.map, steps), horizon)
 
 
 def fit_linear(
-    training: Training, terms: Sequence[Term], favoured: Collection[Term]
+    training: Training,
+    terms: Sequence[Term],
+    favoured: Collection[Term],
+    periods: Sequence[int] = (),
 ) -> list[Autoregression]:
     """One for each prior. The terms run from the newest; those `favoured` are shrunk little."""
     moments, fits = _moments(training, terms, _NO_COLUMNS), []
-    for prior in _priors(terms, training.table.target, favoured, 0):
+    for prior in _priors(terms, training.table.target, favoured, 0, periods):
         shifted = prior.applied(moments)
         penalty = best_fit(shifted.total(), len(training.rows)).penalty
         fits.append(_fitted(training.table, terms, _NO_COLUMNS, prior, shifted, penalty))
@@ -80,12 +83,16 @@ class _Prior(NamedTuple):
 
 
 def _priors(
-    terms: Sequence[Term], target: str, favoured: Collection[Term], regressors: int
+    terms: Sequence[Term],
+    target: str,
+    favoured: Collection[Term],
+    regressors: int,
+    periods: Sequence[int] = (),
 ) -> list[_Prior]:
     """One is on levels, and shrinks to the mean. The other is on changes: it shrinks to the latest
     value, and is blind to the level, so it follows one that moves.
     """
-    spreads = [max((1 - t.offset) ** -_DECAY, _FAVOURED * (t in favoured)) for t in terms]
+    spreads = [max(_spread(1 - t.offset, periods), _FAVOURED * (t in favoured)) for t in terms]
     spreads += [_FAVOURED] * regressors
     levels = _Prior(np.zeros(1 + len(spreads)), np.diag([_MEAN, *spreads]))
     own = [1 + place for place, term in enumerate(terms) if term.column == target]
@@ -97,6 +104,16 @@ def _priors(
     basis[own[-1], own[-1]] = _TREND / len(own)
     basis[np.roll(own, -1), own] -= basis[own, own]
     return [levels, _Prior(np.eye(len(basis))[own[0]], basis)]
+
+
+def _spread(lag: int, periods: Sequence[int]) -> float:
+    """It falls with the lag, but less at each multiple of a season and on the lags just past it."""
+    spread: float = lag**-_DECAY
+    for period in periods:
+        cycles = max((lag + period // 4) // period, 1)
+        past = lag - cycles * period
+        spread = max(spread, _FAVOURED * cycles**-_DECAY / (1 + max(past, -2 * past)))
+    return spread
 
 
 def _moments(training: Training, terms: Sequence[Term], regressors: Floats) -> Moments:

@@ -1,0 +1,1 @@
+"""Forecast combination: which models are fitted, their validation, weights and intervals."""

@@ -1,0 +1,1 @@
+"""The forecasting methods, each with `fit` and `predict`."""
