@@ -1,17 +1,22 @@
 """Other libraries' forecasts, fitted and tuned on the values before the holdout."""
 
+import tempfile
 from itertools import product
+from pathlib import Path
 
 import kedm
 import numpy as np
+from joblib import Memory
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.ensemble import HistGradientBoostingRegressor
-from statsforecast.models import AutoARIMA, AutoETS
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import RidgeCV
 from statsmodels.tsa.ar_model import AutoReg, ar_select_order
 
-LAGS = 30
-FITTED_VALUES = 3000  # AutoARIMA takes minutes over more.
+LAGS, LONG_LAGS = 30, 400
 THETAS = [0, 0.5, 1, 2, 4, 8, 16, 32]
+
+remember = Memory(Path(tempfile.gettempdir()) / "lagsift-peers", verbose=0).cache
 
 
 def rmse(predicted, actual):
@@ -22,6 +27,14 @@ def autoregression(values, split):
     order = len(ar_select_order(values[:split], LAGS, ic="aic").ar_lags or [])
     constant, *weights = AutoReg(values[:split], order).fit().params
     return constant + sum(w * values[split - 1 - lag : -1 - lag] for lag, w in enumerate(weights))
+
+
+def long_autoregression(values, split):
+    """With as much history as lagsift has by default, and a ridge chosen by cross-validation."""
+    lags, spread = min(LONG_LAGS, split // 5), values[:split].std()
+    windows = sliding_window_view(values[:-1], lags) / spread
+    model = RidgeCV(np.logspace(-8, 3, 12)).fit(windows[: split - lags], values[lags:split])
+    return model.predict(windows[split - lags :])
 
 
 def boosting(values, split):
@@ -62,30 +75,22 @@ def one_step_errors(values):
     return {name: rmse(predicted, values[split:]) for name, predicted in predictions.items()}
 
 
-def iterated_smap(values, split, origins, steps):
-    _, settings = tune_edm(values, split)
-    library, span = values[:split], (settings["E"] - 1) * settings["tau"] + 1
-    paths = []
-    for origin in origins:
-        path = values[origin + 1 - span : origin + 1]
-        for _ in range(steps):
-            path = np.append(path, kedm.smap(library, path[-span:], target=library, **settings))
-        paths.append(path[span:])
-    return np.array(paths)
+def kernel_ridge(values, split, origins, steps):
+    """Gaussian kernel ridge for the next change, iterated, and tuned on 30-step error."""
 
+    def paths(end, starts, count, window, width, penalty):
+        points = sliding_window_view(values[: end - 1], window)
+        model = KernelRidge(penalty, kernel="rbf", gamma=width / window)
+        model.fit(points, np.diff(values[window - 1 : end]))
+        path = values[starts[:, None] + np.arange(1 - window, 1)]
+        for _ in range(count):
+            path = np.column_stack([path, path[:, -1] + model.predict(path[:, -window:])])
+        return path[:, window:]
 
-def rolled(model, values, split, origins, steps):
-    """A statsforecast model, fitted once and then run up to each origin."""
-    model.fit(values[max(split - FITTED_VALUES, 0) : split])
-    pasts = (values[max(origin + 1 - FITTED_VALUES, 0) : origin + 1] for origin in origins)
-    return np.array([model.forward(past, steps)["mean"] for past in pasts])
+    def error(settings):
+        starts = np.arange(split - 400, split - 30, 10)
+        actual = values[starts[:, None] + np.arange(1, 31)]
+        return np.abs(paths(split - 400, starts, 30, *settings) - actual).mean()
 
-
-def many_step_forecasts(values, season, origins, steps):
-    """Origins by steps. The peers are told the season, which lagsift has to find."""
-    task = values, values.size - values.size // 5, origins, steps
-    return {
-        "AutoETS": rolled(AutoETS(season_length=season), *task),
-        "AutoARIMA": rolled(AutoARIMA(season_length=season, approximation=True), *task),
-        "S-map": iterated_smap(*task),
-    }
+    best = min(product((8, 16, 32), (0.3, 1, 3), (1e-9, 1e-6, 1e-3, 1e-1)), key=error)
+    return paths(split, origins, steps, *best)

@@ -12,9 +12,6 @@ from lagsift.reading.read import read_series
 from lagsift.series.schema import ReadOptions
 
 DATA = Path(__file__).parents[2] / "shared/data"
-GENERATED = ("henon", "mackey_glass", "lorenz")
-SEASONS = {"co2": 12, "nino": 12, "load_hourly": 24, "air": 24}
-SEASONS |= dict.fromkeys(["load_daily", "residual_load", "pumped_storage"], 7)
 
 
 def forecast(values, **spec):
@@ -22,44 +19,32 @@ def forecast(values, **spec):
     return lagsift.forecast(values, threads=2, **spec)
 
 
-def recorded_errors():
-    """The peers' one-step errors on the reference series."""
+def paths_from(result, origins):
+    """Origins by steps, from a backtest."""
+    found = {(row.index - row.step, row.step): row.value for row in result.predictions}
+    steps = range(1, result.settings.horizon + 1)
+    return np.array([[found[origin, step] for step in steps] for origin in origins])
+
+
+def geometric_mean(ratios):
+    return np.exp(np.log(ratios).mean())
+
+
+@cache
+def recorded(folder):
+    """The peers' scores."""
     if not DATA.exists():
-        raise SystemExit(f"Skipped: the series are not in {DATA}.")
-    series = json.loads((DATA / "forecast/peers.json").read_text())["series"]
-    return {name: entry["rmse"] for name, entry in series.items()}
+        raise SystemExit(f"Skipped: the series and the peers' scores are not in {DATA}.")
+    return json.loads((DATA / folder / "peers.json").read_text())
 
 
 def reference():
-    return {name: np.loadtxt(DATA / f"forecast/{name}.txt") for name in recorded_errors()}
+    names = recorded("forecast")["series"]
+    return {name: np.loadtxt(DATA / f"forecast/{name}.txt") for name in names}
 
 
-def second():
+def other_series():
     """Other stretches and columns of the same files, and other seeds and systems."""
-    known, body, air = reference(), "santafe_B_heart_breath_oxygen.txt", "AirQualityUCI.csv"
-    return {
-        "laser_early": known["laser"][:5000],
-        "nmr_early": known["nmr_amplitude"][:3000],
-        "sunspots_early": known["sunspots"][:2000],
-        "nino34_total": _column("nino34_long.txt", "TOTAL"),
-        "co2_early": known["co2"][:480],
-        "load_hourly_2013": _column("pjm_EKPC_hourly.csv", "EKPC_MW")[:8000],
-        "heart_rate_later": _column(body, "x1")[10_000:18_000],
-        "chest_volume": _column(body, "x2")[:8000],
-        "blood_oxygen": _column(body, "x3")[:8000],
-        "melbourne_early": known["melbourne"][:2500],
-        "residual_load": _column("smard_load_daily_de.csv", "Residuallast"),
-        "pumped_storage": _column("smard_load_daily_de.csv", "Pumpspeicher"),
-        "air_temperature": _column(air, "T"),
-        "air_sensor": _column(air, "PT08.S1"),
-        "henon_noisy": noisy(systems.henon(5000, seed=1), 0.1),
-        "mackey_glass_9": systems.mackey_glass(5000, delay=9, seed=1),
-        "lorenz_noisy": noisy(systems.lorenz(15_000, seed=1)[::3], 0.02),
-    }
-
-
-def third():
-    """More of the same, as a check on choices that were made with the other two."""
     known, body, air = reference(), "santafe_B_heart_breath_oxygen.txt", "AirQualityUCI.csv"
     return {
         "laser_middle": known["laser"][3000:7000],
@@ -77,9 +62,6 @@ def third():
         "mackey_glass_noisy": noisy(systems.mackey_glass(5000, delay=5, seed=2), 0.03),
         "lorenz": systems.lorenz(20_000, seed=2)[::5],
     }
-
-
-SETS = {"reference": reference, "second": second, "third": third}
 
 
 @cache

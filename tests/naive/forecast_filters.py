@@ -68,14 +68,15 @@ def _excursion(after):
     return len(after) if 1 < run == len(after) - 1 else run, np.median(after[:run])
 
 
-def follow_level(values, known, window, limits, probation, precedent):
+def follow_level(values, innovations, known, window, limits, probation, precedent):
     """With lists of every excursion and outlier so far, where the kernel keeps running maxima."""
     adjusted, shifts, excursions, outliers = list(values[:5]), [0.0] * 5, [], [0.0] * 3
     settled, start = 0.0, None
     for step in range(5, len(values)):
         expected, shift, is_outlier = np.median(adjusted[-5:]), 0.0, False
         move = values[step] - settled - expected
-        if start is None and abs(move) > limits.jump:
+        is_sudden = innovations[step] / move > 0.5 or np.isnan(shifts[-5:]).any()
+        if start is None and abs(move) > limits.jump and is_sudden:
             start, jump, before = step, move, np.median(adjusted[-window:])
         if start is not None:
             after = values[: max(step + 1, known)][start:][:window] - settled - before

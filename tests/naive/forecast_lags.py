@@ -1,7 +1,5 @@
 """Lagged values, maps and gap filling, the slow way."""
 
-import math
-
 import numpy as np
 
 
@@ -10,17 +8,16 @@ def term_value(column, offset, origin, start, ahead):
     return ahead[offset - 1] if offset > 0 else timeline[offset - 1]
 
 
-def filled_group(values, constant, weights):
-    leading, seen = [], []
-    for value in values:
-        if not math.isnan(value):
-            seen.append(value)
-        elif seen:
-            latest = [*reversed(seen), *[seen[0]] * len(weights)]
-            seen.append(constant + sum(w * x for w, x in zip(weights, latest, strict=False)))
-        else:
-            leading.append(0.0)
-    return leading + seen
+def filled_group(values, constant, weights, block):
+    leading = int(np.isnan(values).cumprod().sum())
+    known, later = list(values[leading : leading + 1]), values[leading + 1 :]
+    for first in range(0, later.size, block):
+        past = ([known[0]] * len(weights) + known)[-len(weights) :]
+        window = np.append(past, later[first : first + 2 * block])[::-1].copy()
+        if np.isnan(window).any():
+            window[np.isnan(window)] = bridged(window, constant, weights)
+        known += window[::-1][len(weights) :][:block].tolist()
+    return [0.0] * leading + known
 
 
 def bridged(window, constant, weights):

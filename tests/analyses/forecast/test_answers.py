@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lagsift import systems
+from lagsift.analyses.forecast.components.interventions import find_interventions
 from tests.analyses.forecast.support import (
     autoregressive,
     codes,
@@ -36,6 +37,11 @@ def test_chaos_is_followed_for_many_steps():
     result = forecast(values[:2000], horizon=10)
     assert result.embedding == {"x": [-3, -2]}
     assert_allclose(values_of(result.forecast), values[2000:], atol=0.01)
+
+
+def test_a_smooth_swing_past_all_earlier_ones_is_no_shift():
+    values = sine(600, 40) * np.where(np.arange(600) < 500, 1, np.arange(600) / 10 - 49)
+    assert not find_interventions(values, known=500).shifts.any()
 
 
 def test_on_chaos_the_methods_rank_as_they_should():

@@ -57,3 +57,10 @@ def test_a_smooth_series_does_not_seem_to_jump_after_a_long_gap():
     values = systems.lorenz(3001)
     result = forecast(with_gaps(values[:-1], slice(-29, -1)))
     assert_allclose(values_of(result.forecast), values[-1], atol=values.std() / 4)
+
+
+def test_a_smooth_series_with_half_its_values_missing_is_still_forecast():
+    values = systems.lorenz(1000)
+    gaps = GAPS[-1000:] & (STEPS[:1000] >= 700)
+    score = forecast(with_gaps(values, gaps), holdout=300).backtest[0]
+    assert score.mae < score.persistence_mae / 10

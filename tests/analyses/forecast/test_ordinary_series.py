@@ -43,16 +43,19 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_error_is_near_that_of_the_true_mean(kind, seed):
+def test_the_error_is_near_that_of_the_true_mean(kind):
+    """The errors of one forecast go together, so it takes several seeds to judge its intervals."""
     mean, size, step, length, horizon = KINDS[kind]
-    values, ahead = mean + size * noise(mean.size, seed), slice(length, length + horizon)
-    rows = forecast(
-        dated(values[:length], step) if step else values[:length], horizon=horizon
-    ).forecast
-    assert rms(values_of(rows) - mean[ahead]) < 1.8 * rms((size + 0 * mean)[ahead])
-    assert inside(rows, values[ahead]).mean() > 0.75
+    ahead, errors, covered = slice(length, length + horizon), [], []
+    for seed in range(2 if length > 100 else 8):
+        values = mean + size * noise(mean.size, seed)
+        past = dated(values[:length], step) if step else values[:length]
+        rows = forecast(past, horizon=horizon).forecast
+        errors.append(rms(values_of(rows) - mean[ahead]) / rms((size + 0 * mean)[ahead]))
+        covered.append(inside(rows, values[ahead]))
+    assert rms(errors) < 1.2
+    assert np.mean(covered) > 0.85
 
 
 @pytest.mark.parametrize(

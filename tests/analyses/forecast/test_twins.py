@@ -43,12 +43,14 @@ def test_gather(random):
 
 
 def test_fill_gaps(random):
-    values = np.where(random.random(60) < 0.4, np.nan, random.normal(size=60))
-    bounds, coefficients = np.array([0, 1, 25, 60]), random.normal(size=5) / 3
+    values = np.where(random.random(130) < 0.4, np.nan, random.normal(size=130))
+    bounds, coefficients = np.array([0, 1, 25, 130]), random.normal(size=5) / 3
     groups = (values[first:end] for first, end in pairwise(bounds))
-    expected = [naive_lags.filled_group(g, coefficients[0], coefficients[1:]) for g in groups]
+    expected = [
+        naive_lags.filled_group(g, coefficients[0], coefficients[1:], gaps.BLOCK) for g in groups
+    ]
     gaps.fill_gaps(values, bounds, coefficients, 1e6)
-    assert_allclose(values, np.concatenate(expected))
+    assert_allclose(values, np.concatenate(expected), atol=1e-9)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 1])
@@ -113,9 +115,9 @@ def test_smooth(random, gappy):
 def test_follow_level(random, known):
     spikes, jumps = (random.random((2, 600)) < [[0.02], [0.02]]) * random.normal(0, 20, (2, 600))
     values, limits = random.normal(size=600) + spikes + jumps.cumsum(), level.Limits(4.0, 5.0, 8.0)
-    constants = level.PROBATION, level.PRECEDENT
-    expected = naive_filters.follow_level(values, known, 25, limits, *constants)
-    assert_allclose(level.follow_level(values, known, 25, limits), expected, atol=1e-9)
+    given = values, np.diff(values, prepend=0), known, 25, limits
+    expected = naive_filters.follow_level(*given, level.PROBATION, level.PRECEDENT)
+    assert_allclose(level.follow_level(*given), expected, atol=1e-9)
     assert_allclose(level.departures(values), naive_filters.departures(values))
 
 
@@ -124,7 +126,9 @@ def test_planted_shifts_and_outliers_are_found(random, shift):
     expected = shift * (np.arange(200) >= 90)
     values = expected + random.normal(size=200)
     values[[40, 150]], expected[[40, 150]] = 10 * shift, np.nan
-    found = level.follow_level(values, 200, 25, level.Limits(5.0, 5.0, 8.0))
+    found = level.follow_level(
+        values, np.diff(values, prepend=0), 200, 25, level.Limits(5.0, 5.0, 8.0)
+    )
     assert_allclose(found, expected, atol=1.5)
 
 

@@ -189,7 +189,8 @@ class GroupFitter:
             size = shifts[since] - shifts[since - 1]
             moved = f"{size:+.3g}" if fit.plain.form == "additive" else f"{np.expm1(size):+.0%}"
             notes["level_shift"] = (
-                f"The level jumped by about {moved} at index {self._start + since}, and is taken to stay."
+                f"The level jumped by about {moved} at index {self._start + since}, and is "
+                "taken to stay."
             )
         if days:
             notes["calendar_effects"] = (

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from lagsift.analyses.forecast.combining.ensemble import Ensemble, Paths
+from lagsift.analyses.forecast.combining.kernel_models import KernelModels
 from lagsift.analyses.forecast.combining.known_inputs import KnownInputs
 from lagsift.analyses.forecast.combining.lag_models import LagModels
 from lagsift.analyses.forecast.combining.smoothers import DRIFTS, Smoothers
@@ -61,6 +62,8 @@ class Forecaster:
         self.lags = LagModels(validation, settings, candidates, self.selected, self.periods)
 
         members = self._members()
+        if max(member.model.reach for member in members) < validation.reach:
+            members += Smoothers(validation, 1).fit(self._decompositions).members
         self._inputs = KnownInputs(series, self.lags, self._decompositions, self.periods)
         self.ensembles = [Ensemble(validation, members)]
         """With the known inputs, if any helps; and last without them."""
@@ -195,13 +198,13 @@ class Forecaster:
         if method in ("local_linear", "local_constant"):
             return lags.analogues(self.plain)
         if method == "kernel_ridge":
-            return lags.kernels(self.plain, [])
+            return KernelModels(lags, self.plain, []).members()
         if method == "linear":
             return self._linear() or smoothers
         members = smoothers + self._linear()
         if rows >= _FEWEST_FOR_KERNELS and self._thorough:
             # Where a smooth map finds nothing nonlinear, analogues do not either.
-            kernels = lags.kernels(self.plain, members)
+            kernels = KernelModels(lags, self.plain, members).members()
             members += kernels + (lags.analogues(self.plain) if kernels and lags.selected else [])
         return members
 

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from lagsift.analyses.forecast.combining.ensemble import Ensemble
+from lagsift.analyses.forecast.combining.kernel_models import KernelModels
 from lagsift.analyses.forecast.combining.lag_models import LagModels
 from lagsift.analyses.forecast.combining.stacking import stack
 from lagsift.analyses.forecast.combining.validation import Validation
@@ -175,7 +176,7 @@ class Pooling:
         terms = lags_of(settings.target, lags)
         models = LagModels(validation, settings, terms, [])
         linear = models.linear(plain, terms)
-        ensemble = Ensemble(validation, linear + models.kernels(plain, linear))
+        ensemble = Ensemble(validation, linear + KernelModels(models, plain, linear).members())
         moves = bounds[taught.size : -1] - starts[groups]
         asked = validation.origins_at(
             np.concatenate([own + move for own, move in zip(origins, moves, strict=True)])

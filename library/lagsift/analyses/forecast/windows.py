@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lagsift.analyses.forecast.kernels.gaps import fill_gaps, interpolate
+from lagsift.analyses.forecast.kernels.gaps import BLOCK, fill_gaps, interpolate
 from lagsift.analyses.forecast.kernels.maps import Windows, gather
 from lagsift.analyses.forecast.tasks import evenly
 from lagsift.base.arrays import Bools, Floats, Ints
@@ -22,8 +22,8 @@ LIMIT = 1e6
 """No value or forecast lies further out than this many standard deviations."""
 UNLIMITED = 2**31
 """The reach of a model that can be iterated."""
-RECENT = 48
-"""A gap among this many latest values is filled from both sides, and an older one from before."""
+RECENT = 2 * BLOCK
+"""A gap among this many latest values is filled anew for each origin, and an older one once."""
 
 _FILLING_ORDER = 24
 _FILLING_VALUES = 20_000
@@ -58,6 +58,15 @@ class Origins:
     def in_folds(self) -> Self:
         """Simultaneous rows of different groups fall in one fold."""
         return replace(self, folds=self.times.searchsorted(self.times) * FOLDS // max(len(self), 1))
+
+    def after(self, earlier: "Origins") -> "Origins":
+        """The `earlier` ones join the first fold."""
+        return Origins(
+            np.append(earlier.steps, self.steps),
+            np.append(earlier.starts, self.starts),
+            np.append(earlier.times, self.times),
+            np.append(0 * earlier.folds, self.folds),
+        )
 
     def thinned(self, most: int) -> "Origins":
         return self if len(self) <= most else self[evenly(len(self), most)]

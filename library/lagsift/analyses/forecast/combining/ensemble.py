@@ -10,6 +10,7 @@ from lagsift.analyses.forecast.combining.intervals import Intervals, LevelScale,
 from lagsift.analyses.forecast.combining.stacking import stack
 from lagsift.analyses.forecast.combining.validation import Member, Validation
 from lagsift.analyses.forecast.models.analogues import Library
+from lagsift.analyses.forecast.tasks import evenly
 from lagsift.analyses.forecast.windows import RECENT, Origins
 from lagsift.base.arrays import Floats
 from lagsift.series.rows import Term
@@ -24,7 +25,7 @@ _AFTER_A_SHIFT = 2.0  # Over the values since: the share of variance that the ne
 _NEIGHBOURS = 64
 _FADING = 0.9 ** np.arange(24)  # The weights of the latest errors.
 _LEAST_WEIGHT = 0.01  # A model with less at every step is not worth its time.
-_SIMULATED_ORIGINS = 48
+_SIMULATED_ORIGINS, _FEWEST_SIMULATED = 400, 24  # For a lone origin, and each of a backtest's.
 
 
 class Paths(NamedTuple):
@@ -131,6 +132,8 @@ class Ensemble:
         before = validation.origins_at(steps)
         forecasts = validation.forecast(member.model, member.view, before, 1)[:, 0]
         actual = validation.levels.take(steps + 1, mode="clip")
+        if validation.excludes_gaps:
+            forecasts[~validation.whole(before)] = np.nan
         misses = (np.abs(actual - forecasts) / self._scale.at(forecasts))[back]
         counted = _FADING * (~np.isnan(misses) & (earlier < origins.steps[:, None]))
         usual = np.nanmean(
@@ -151,9 +154,13 @@ class Ensemble:
         gappy = np.flatnonzero(gaps[..., : RECENT // 2].any(axis=(1, 2)))
         if gappy.size:
             others = validation.origins.thinned(_SIMULATED_ORIGINS)
-            whole, places = self.forecast(others), np.tile(np.arange(len(others)), gappy.size)
-            hidden = replace(others[places], hidden=gaps[gappy].repeat(len(others), axis=0))
-            moved = self.forecast(hidden).reshape(gappy.size, *whole.shape) - whole
+            some = evenly(
+                len(others), max(_SIMULATED_ORIGINS * (len(origins) == 1), _FEWEST_SIMULATED)
+            )
+            # Each origin takes its own sample, so that the samples' errors average out.
+            places = (origins.steps[gappy, None] + some) % len(others)
+            hidden = replace(others[places.ravel()], hidden=gaps[gappy].repeat(some.size, axis=0))
+            moved = self.forecast(hidden).reshape(*places.shape, -1) - self.forecast(others)[places]
             costs[gappy] = half_widths(np.nan_to_num(moved), self._levels)
         return costs
 

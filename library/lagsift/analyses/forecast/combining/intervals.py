@@ -67,6 +67,8 @@ class Intervals:
         errors, steps = np.nan_to_num(errors), errors.shape[1]
         weights, ahead = rows[:, None] * known + _TINY, self._measured + 1
         self._shares = np.ones((1, steps))
+        means = np.sum(np.abs(errors) * weights, axis=0) / weights.sum(axis=0)
+        self._means = isotonic_regression(means).x + _TINY
         if predictors.shape[1] > 1:
             self._fit_shares(np.abs(errors), known, rows, predictors)
         scores = errors / self._sizes(predictors)
@@ -113,7 +115,9 @@ class Intervals:
         self._shares[0] += _LEAST_SHARE
 
     def _sizes(self, predictors: Floats) -> Floats:
-        sizes: Floats = np.sum(predictors * self._shares, axis=1)
+        """Relative to each step's mean error. No interval narrows, so neither may these."""
+        expected = np.sum(predictors * self._shares, axis=1) * self._means
+        sizes: Floats = np.maximum.accumulate(expected, axis=1) / self._means
         return sizes
 
     def _quantiles(self, scores: Floats, weights: Floats, count: float) -> Floats:

@@ -13,7 +13,7 @@ from lagsift.analyses.forecast.components.decomposition import Adjusted
 from lagsift.analyses.forecast.windows import FOLDS, Model, Origins, Table, Training
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
-from lagsift.series.rows import group_range, in_time_order, times_of
+from lagsift.series.rows import Term, group_range, in_time_order, times_of
 from lagsift.series.series import Series
 
 _OLDEST_WEIGHT = 0.3
@@ -66,13 +66,16 @@ class Validation:
         enough = (rows.steps - rows.starts >= behind) & (self._room(rows) > 0)
         places = np.flatnonzero(enough if enough.any() else self._room(rows) > 0)
         self.candidates = rows[places].in_folds()
+        self._early = rows[~enough & (self._room(rows) > 0) & enough.any()]
         if places.size > most:
             places = np.sort(np.random.default_rng(seed).choice(places, most, replace=False))
         self.rows = rows[places].in_folds()
         self.table, room = table, np.sort(self._room(self.rows))
+        self.most_steps = int(room[room.size * 2 // 3])
+        """How many steps follow a third of the rows."""
         self.steps = int(np.clip(room[room.size // 2] * 2 // 3, self._spacing, self.reach))
         """How many steps the series is long enough to measure errors for."""
-        whole = self._whole(self.rows)
+        whole = self.whole(self.rows)
         self.excludes_gaps = np.count_nonzero(whole) >= _FEWEST_WHOLE or bool(whole.all())
         count = int(np.clip(_FORECASTS // self.steps, _FEWEST_ORIGINS, _MOST_ORIGINS))
         self.origins = (self.rows[whole] if self.excludes_gaps else self.rows).thinned(count)
@@ -92,6 +95,12 @@ class Validation:
         self.nearest = (self.measured.searchsorted(np.arange(self.reach), "right") - 1).clip(0)
         """For every step, the place among `measured` of the one that stands for it."""
 
+    def with_early_rows(self, rows: Origins, terms: Iterable[Term]) -> Origins:
+        """And those that lack the history for some candidates, but not for these `terms`."""
+        early = self._early[self._early.steps - self._early.starts >= -min(t.offset for t in terms)]
+        early = early[early.times < rows.times[0]]
+        return rows.after(early) if len(rows) == len(self.candidates) else rows
+
     def following(self, origins: Origins, values: Floats) -> Floats:
         """Origins by steps; NaN past what is known of each one's group."""
         steps = np.arange(1, self.steps + 1)
@@ -102,7 +111,7 @@ class Validation:
         """Rows that needed no filling make better fits."""
         rows = self.rows if rows is None else rows
         rows = rows[self._room(rows) >= steps]
-        whole = self._whole(rows) & ~np.isnan(view.table.values[rows.steps + 1])
+        whole = self.whole(rows) & ~np.isnan(view.table.values[rows.steps + 1])
         enough = np.count_nonzero(whole) >= min(len(rows) / 2, 5 * _FEWEST_WHOLE)
         return Training(view.table, rows[whole] if enough else rows, steps, self.parallel_map)
 
@@ -142,7 +151,8 @@ class Validation:
         room: Ints = ends - 1 - origins.steps
         return room
 
-    def _whole(self, origins: Origins) -> Bools:
+    def whole(self, origins: Origins) -> Bools:
+        """Do they have no gap among their latest values?"""
         if not self.table.has_gaps:
             return np.ones(len(origins), np.bool_)
         return ~np.asarray(self.table.missing(origins, _WHOLE_LAGS).any(axis=(1, 2)))

@@ -16,7 +16,7 @@ from lagsift.base.arrays import Floats
 from lagsift.series.series import Series
 
 Form = Literal["additive", "multiplicative", "log"]
-"""How the effects act. In the last two they multiply, and in `log` so do the trend and the noise."""
+"""In the last two the effects multiply, and in `log` so do the trend and the noise."""
 
 LARGEST_LOGARITHM = float(np.log(1e150))
 _NEARBY_STEPS = 11
@@ -106,7 +106,7 @@ class Decomposition:
         return Adjusted(table, levels, spreads, effects, seasons, form, self.floor or 0.0)
 
     def _cleaned(self) -> Floats:
-        cleaned = self._values - self.interventions.shifts
+        cleaned: Floats = self._values - self.interventions.shifts
         cleaned[self.interventions.outliers] = np.nan
         return cleaned
 

@@ -7,6 +7,7 @@ several times stays, for the models to predict, and so do the bursts of a chaoti
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from lagsift.analyses.forecast.kernels.level import PROBATION, Limits, departures, follow_level
 from lagsift.base.arrays import Floats, Ints
@@ -17,6 +18,7 @@ _SHIFT = 2.2  # Times the upper quartile of the changes over one window.
 _OF_A_JUMP = 0.8  # The least shift. A median of several values is surer than one value.
 _LONGEST_WINDOW = 200
 _FEWEST_VALUES = 20
+_ORDER, _FITTED_ROWS = 3, 2000
 
 
 class Interventions(NamedTuple):
@@ -40,10 +42,19 @@ def find_interventions(values: Floats, known: int) -> Interventions:
     trim = max(count // 50, 3)
     level = values[steps] - changes[trim:-trim].mean() * steps
     window = min(count // 8, _LONGEST_WINDOW)
-    found = follow_level(level, count, max(window, PROBATION), _limits(level[:count], window))
+    innovations, limits = _innovations(level, count), _limits(level[:count], window)
+    found = follow_level(level, innovations, count, max(window, PROBATION), limits)
     kept = ~np.isnan(found)
     latest = steps[kept].searchsorted(np.arange(values.size), "right") - 1
     return Interventions(found[kept][latest.clip(0)], steps[~kept])
+
+
+def _innovations(level: Floats, known: int) -> Floats:
+    """Of an autoregression of the changes, which no earlier shift biases."""
+    changes = np.diff(level, prepend=np.full(_ORDER + 1, level[0]))
+    rows = sliding_window_view(changes, _ORDER + 1)[:known][-_FITTED_ROWS:]
+    weights = np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
+    return np.correlate(changes, np.append(-weights, 1))
 
 
 def _limits(level: Floats, lag: int) -> Limits:

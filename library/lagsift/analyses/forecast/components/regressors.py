@@ -95,7 +95,7 @@ def regression_effects(regressors: Regressors, target: Floats, width: int) -> tu
 
 
 def _basis(column: Floats, is_category: bool, known: int) -> Floats:
-    """Functions by steps. A gap takes the value before it."""
+    """Functions by steps. A line is drawn across a gap."""
     seen = column[:known][~np.isnan(column[:known])]
     levels, counts = np.unique(seen, return_counts=True)
     if levels.size < 2:

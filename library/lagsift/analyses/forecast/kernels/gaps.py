@@ -1,4 +1,4 @@
-"""Missing values, as an autoregression sees them: from before, or from both sides."""
+"""Missing values, as an autoregression sees them from both sides."""
 
 import math
 
@@ -7,24 +7,30 @@ import numpy as np
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.jit import inline, kernel
 
+BLOCK = 24
+
 
 @kernel
 def fill_gaps(values: Floats, bounds: Ints, coefficients: Floats, limit: float) -> None:
-    """Put in each gap its prediction from the values before it, within `limit` of 0.
+    """`interpolate` each block of steps from its past and the next block, within `limit` of 0.
 
-    The coefficients are the constant, then those of offsets 0, -1 and so on. Before a group's
-    first value there is nothing to go by, and the prediction is 0.
+    So no gap depends on a value two blocks later. From the past alone, the errors of a smooth
+    series' gaps would feed on each other. Before a group's first value, gaps are 0.
     """
     for group in range(bounds.size - 1):
-        start = bounds[group]
-        while start < bounds[group + 1] and np.isnan(values[start]):
+        start, end = bounds[group], bounds[group + 1]
+        while start < end and np.isnan(values[start]):
             values[start], start = 0.0, start + 1
-        for step in range(start, bounds[group + 1]):
-            if np.isnan(values[step]):
-                value = coefficients[0]
-                for lag in range(1, coefficients.size):
-                    value += coefficients[lag] * values[max(step - lag, start)]
-                values[step] = min(max(value, -limit), limit)
+        for first in range(start + 1, end, BLOCK):
+            gaps = first + np.flatnonzero(np.isnan(values[first : min(first + BLOCK, end)]))
+            if gaps.size:
+                last = min(first + 2 * BLOCK, end) - 1
+                windows = np.empty((1, last - first + coefficients.size))
+                for lag in range(windows.size):
+                    windows[0, lag] = values[max(last - lag, start)]
+                interpolate(windows, coefficients)
+                for gap in gaps:
+                    values[gap] = min(max(windows[0, last - gap], -limit), limit)
 
 
 @kernel

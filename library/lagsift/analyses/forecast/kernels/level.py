@@ -32,19 +32,24 @@ def departures(values: Floats) -> Floats:
 
 
 @kernel
-def follow_level(values: Floats, known: int, window: int, limits: Limits) -> Floats:
+def follow_level(
+    values: Floats, innovations: Floats, known: int, window: int, limits: Limits
+) -> Floats:
     """Each step's sum of level shifts so far, or NaN at an outlier.
 
-    A jump is judged by up to `window` values on each side. It may look ahead only among the first
-    `known`; a later jump is judged anew at each step.
+    A jump must show in an autoregression's `innovations` too, as a smooth rise does not. It is
+    judged by up to `window` values on each side, and may look ahead only among the first `known`;
+    a later jump is judged anew at each step.
     """
     shifts, adjusted = np.zeros(values.size), values.copy()
     passed, far = np.zeros(window + 1), np.zeros(3)  # Earlier excursions by length, and outliers.
-    total, start, jump, before = 0.0, -1, 0.0, 0.0
+    total, start, jump, before, outlier_at = 0.0, -1, 0.0, 0.0, -1
     for step in range(LATEST, values.size):
         expected, size, is_outlier = _median_before(adjusted, step), 0.0, False
         move = values[step] - total - expected
-        if start < 0 and abs(move) > limits.jump:
+        # An outlier spoils the innovations that follow it.
+        is_sudden = innovations[step] / move > 0.5 or step - outlier_at <= LATEST
+        if start < 0 and abs(move) > limits.jump and is_sudden:
             start, jump, before = step, move, np.median(adjusted[max(step - window, 0) : step])
         if start >= 0:
             after = values[start : min(max(step + 1, known), start + window)] - total - before
@@ -57,7 +62,7 @@ def follow_level(values: Floats, known: int, window: int, limits: Limits) -> Flo
             size = size if lasts and run > 1 and abs(size) > least else 0.0
             away = min(abs(move), abs(after[step - start]))
             if not size and run <= 2 and away > max(limits.outlier, 2 * far.min()):
-                is_outlier, far[far.argmin()] = True, away
+                is_outlier, outlier_at, far[far.argmin()] = True, step, away
             if step < known or not lasts or run == PROBATION:
                 total, size, start = total + size, 0.0, -1
         shifts[step] = np.nan if is_outlier else total + size

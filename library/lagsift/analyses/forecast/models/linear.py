@@ -12,7 +12,7 @@ from lagsift.analyses.forecast.components.regressors import Regressors
 from lagsift.analyses.forecast.kernels.maps import Map, run_map
 from lagsift.analyses.forecast.ridge import Moments, best_fit, cross_fit, fold_moments, relevances
 from lagsift.analyses.forecast.windows import LIMIT, UNLIMITED, Origins, Table, Training, padded
-from lagsift.base.arrays import Floats
+from lagsift.base.arrays import Floats, Ints
 from lagsift.series.rows import Term
 
 # The prior spreads of the coefficients, against 1 for the latest value's. Chosen on real data.
@@ -62,24 +62,42 @@ def fit_arx(
     octaves = np.frexp(np.arange(len(terms) + 1))[1]
     blocks = np.append(octaves, octaves[-1] + 1 + regressors.blocks)
     spreads, gains = relevances(prior.applied(moments.total()), rows, blocks)
-    prior = prior._replace(basis=prior.basis * spreads)
+    prior = prior._replace(spreads=prior.spreads * spreads)
     fit = _fitted(training.table, terms, regressors.values, prior, prior.applied(moments), 1.0)
     return fit, gains[octaves[-1] + 1 :]
 
 
 class _Prior(NamedTuple):
-    """The coefficients are `centre + basis @ noise`."""
+    """The coefficients are `centre` plus independent noise of these `spreads`.
+
+    The noise of each of the `paired` features is also subtracted from the next one's coefficient,
+    and the last one's from the first's.
+    """
 
     centre: Floats
-    basis: Floats
+    spreads: Floats
+    paired: Ints
 
     def applied(self, moments: Moments) -> Moments:
+        """The moments for a fit of the noise."""
         explained = (moments.gram @ self.centre)[..., None]
         return Moments(
-            self.basis.T @ moments.gram @ self.basis,
-            self.basis.T @ (moments.cross - explained),
+            self._of_noise(self._of_noise(moments.gram).mT),
+            self._of_noise(moments.cross - explained),
             moments.squares - self.centre @ (2 * moments.cross - explained),
         )
+
+    def coefficients(self, noise: Floats) -> Floats:
+        """Both are folds by features by outputs."""
+        scaled = noise * self.spreads[:, None]
+        scaled[:, np.roll(self.paired, -1)] -= scaled[:, self.paired]
+        return self.centre[:, None] + scaled
+
+    def _of_noise(self, sums: Floats) -> Floats:
+        changed = sums.copy()
+        changed[..., self.paired, :] -= sums[..., np.roll(self.paired, -1), :]
+        changed *= self.spreads[:, None]
+        return changed
 
 
 def _priors(
@@ -94,16 +112,15 @@ def _priors(
     """
     spreads = [max(_spread(1 - t.offset, periods), _FAVOURED * (t in favoured)) for t in terms]
     spreads += [_FAVOURED] * regressors
-    levels = _Prior(np.zeros(1 + len(spreads)), np.diag([_MEAN, *spreads]))
-    own = [1 + place for place, term in enumerate(terms) if term.column == target]
-    if not own:
+    own = np.array([1 + place for place, t in enumerate(terms) if t.column == target], np.int64)
+    levels = _Prior(np.zeros(1 + len(spreads)), np.array([_MEAN, *spreads]), own[:0])
+    if not own.size:
         return [levels]
     # A drift may wander too, so it is read from the terms if they suffice.
-    basis = np.diag([float(len(own) < _TREND_TERMS or regressors > 0), *spreads])
+    changes = np.array([float(own.size < _TREND_TERMS or regressors > 0), *spreads])
     # Each term goes with the next older, as a change. The oldest goes with the newest, as a trend.
-    basis[own[-1], own[-1]] = _TREND / len(own)
-    basis[np.roll(own, -1), own] -= basis[own, own]
-    return [levels, _Prior(np.eye(len(basis))[own[0]], basis)]
+    changes[own[-1]] = _TREND / own.size
+    return [levels, _Prior(1.0 * (np.arange(changes.size) == own[0]), changes, own)]
 
 
 def _spread(lag: int, periods: Sequence[int]) -> float:
@@ -136,7 +153,7 @@ def _fitted(
     folds: Moments,
     penalty: float,
 ) -> Autoregression:
-    fitted = prior.centre[:, None] + prior.basis @ cross_fit(folds, penalty)
+    fitted = prior.coefficients(cross_fit(folds, penalty))
     coefficients, limits = np.ascontiguousarray(fitted.transpose(0, 2, 1)), (-LIMIT, LIMIT)
     fit = Map(table.places(terms), known, _NO_COLUMNS, _NO_COLUMNS, coefficients, limits)
     return Autoregression(table, fit)

@@ -21,11 +21,13 @@ from lagsift.series.rows import Term
 
 HELD_FOLDS = 1, FOLDS - 1
 
-_PILOT_ROWS = 1600
+_PILOT_ROWS, _GRADIENTS = 1600, 600
+_SCREENING_CENTRES = 60
 _WIDTH = 0.6  # Of a kernel, over the points' RMS distance from their mean. Chosen on the flows.
 _MOST_AXES = 24
 _ROWS_FOR_EACH_CENTRE = 3
 _JITTER = 1e-10
+_LEAST_PENALTY = 3e-14  # For each row. With less, rounding decides a noise-free fit.
 _MARGIN = 0.2  # Of the range, beyond which no forecast goes.
 _LUCK = 5.0  # Nats of marginal likelihood, which a linear series seldom gives the kernels.
 _TINY = 1e-100
@@ -51,73 +53,84 @@ class Metric(NamedTuple):
         return Metric(self.terms, self.projection / factor)
 
 
-class KernelRidge:
-    """Linear in the terms, plus kernels around `centres` of the rows."""
+class Features:
+    """A constant, the terms, and whitened kernels around some of the rows."""
 
-    def __init__(
-        self,
-        metric: Metric,
-        centres: int,
-        seed: int,
-        folds: bool = True,
-        undersmoothing: float = 1.0,
-    ) -> None:
-        """`undersmoothing` multiplies the likeliest penalty. A pilot fit has no `folds`."""
-        self._undersmoothing = undersmoothing
-        self.metric, self._count, self._seed, self._folds = metric, centres, seed, folds
+    def __init__(self, metric: Metric, centres: int, seed: int) -> None:
+        self.metric, self._most, self._seed = metric, centres, seed
 
     def fit(self, training: Training) -> Self:
-        table, rows, steps, parallel_map = training
-        terms, projection = self.metric
-        self._values = values = table.read(rows, terms)
-        points, futures = values @ projection.T, table.futures(rows, steps)
-        count = max(min(self._count, len(rows) // _ROWS_FOR_EACH_CENTRE), 1)
+        table, rows, steps, _ = training
+        self._table, self.values = table, table.read(rows, self.metric.terms)
+        self._points = points = self.values @ self.metric.projection.T
+        self._futures = table.futures(rows, steps)
+        self.count = count = max(min(self._most, len(rows) // _ROWS_FOR_EACH_CENTRE), 1)
         some = np.random.default_rng(self._seed).permutation(len(rows))[: 6 * count]
-        centres = points[some[spread_out(points[some].T.copy(), np.ones(some.size), count)]]
+        chosen = spread_out(points[some].T.copy(), np.ones(some.size), count)
+        self._centres = centres = points[some[chosen]]
         # Distances between far centres lose digits, which could leave the matrix indefinite.
         jitter = _JITTER + count * np.spacing(np.sum(centres**2, axis=1).max())
         gram = rational_quadratic(centres, centres) + jitter * np.eye(count)
-        mixing = lapack.dtrtri(np.linalg.cholesky(gram), lower=True)[0]
-        # What is fitted is the change, so that shrinking leads to the latest value.
-        latest = np.array([term == Term(table.target, 0) for term in terms], float)
-
-        def design(own: slice) -> tuple[Floats, Floats]:
-            kernels = rational_quadratic(points[own], centres).T
-            mixed = blas.dtrmm(1.0, mixing, kernels, lower=True, overwrite_b=True).T
-            features = np.hstack([np.ones((len(mixed), 1)), values[own], mixed])
-            return features, futures[own] - (values[own] @ latest)[:, None]
-
-        if self._folds:
-            moments = fold_moments(rows.folds, design, parallel_map)
-            fits = cross_fit(
-                moments, best_fit(moments.total(), len(rows)).penalty * self._undersmoothing
-            )
-        else:
-            gram, cross, squares = moments = Moments.of(*design(slice(None)))
-            fit, line = best_fit(moments, len(rows)), slice(-count)
-            linear = best_fit(Moments(gram[line, line], cross[line], squares), len(rows))
-            fits, self.gain = fit.coefficients[None], (linear.cost - fit.cost) / 2
-        coefficients = np.ascontiguousarray(fits.transpose(0, 2, 1))
-        coefficients[..., 1:-count] += latest
-        coefficients[..., -count:] = coefficients[..., -count:] @ mixing
-        margin, places = _MARGIN * np.ptp(futures), table.places(terms)
-        limits = float(futures.min() - margin), float(futures.max() + margin)
-        self._fit = Autoregression(
-            table, Map(places, np.empty((0, 0)), projection, centres, coefficients, limits)
-        )
-        self.reach = self._fit.reach
+        self._whitening = lapack.dtrtri(np.linalg.cholesky(gram), lower=True)[0]
+        self._latest = np.array([t == Term(table.target, 0) for t in self.metric.terms], float)
         return self
 
-    def predict(self, origins: Origins, horizon: int) -> Floats:
-        return self._fit.predict(origins, horizon)
+    def design(self, rows: slice) -> tuple[Floats, Floats]:
+        """The features, and the change to fit, so that shrinking leads to the latest value."""
+        values, kernels = self.values[rows], rational_quadratic(self._points[rows], self._centres)
+        whitened = blas.dtrmm(1.0, self._whitening, kernels.T, lower=True, overwrite_b=True).T
+        features = np.hstack([np.ones((len(values), 1)), values, whitened])
+        return features, self._futures[rows] - (values @ self._latest)[:, None]
+
+    def model(self, fits: Floats) -> Autoregression:
+        """From coefficients that are folds by features by outputs."""
+        coefficients, count = np.ascontiguousarray(fits.transpose(0, 2, 1)), self.count
+        coefficients[..., 1:-count] += self._latest
+        coefficients[..., -count:] = coefficients[..., -count:] @ self._whitening
+        margin = _MARGIN * np.ptp(self._futures)
+        limits = float(self._futures.min() - margin), float(self._futures.max() + margin)
+        terms, no_regressors = self._table.places(self.metric.terms), np.empty((0, 0))
+        fit = Map(terms, no_regressors, self.metric.projection, self._centres, coefficients, limits)
+        return Autoregression(self._table, fit)
+
+
+class KernelRidge:
+    def __init__(self, features: Features) -> None:
+        self._features = features
+
+    def fit(self, training: Training) -> Self:
+        self._rows, design = len(training.rows), self._features.fit(training).design
+        self._moments = fold_moments(training.rows.folds, design, training.parallel_map)
+        self._penalty = best_fit(self._moments.total(), self._rows).penalty
+        return self
+
+    def model(self, smoothing: float = 1.0) -> Autoregression:
+        """With the likeliest penalty times `smoothing`."""
+        penalty = max(self._penalty * smoothing, _LEAST_PENALTY * self._rows)
+        return self._features.model(cross_fit(self._moments, penalty))
+
+
+class Pilot:
+    """A small fit without folds. Its `gain` over a linear fit of the same terms is in nats."""
+
+    def __init__(self, features: Features) -> None:
+        self._features, self.metric = features, features.metric
+
+    def fit(self, training: Training) -> Self:
+        features, rows = self._features.fit(training), len(training.rows)
+        gram, cross, squares = moments = Moments.of(*features.design(slice(None)))
+        fit, line = best_fit(moments, rows), slice(-features.count)
+        linear = best_fit(Moments(gram[line, line], cross[line], squares), rows)
+        self.model, self.gain = features.model(fit.coefficients[None]), (linear.cost - fit.cost) / 2
+        return self
 
     def learnt_metric(self, power: float) -> Metric:
         """Stretched where the fit's gradient varies, so that idle directions drop out."""
-        (terms, projection), centres = self.metric, self._fit.map.centres
-        values = self._values[:: math.ceil(len(self._values) / 600)]
+        (terms, projection), centres = self.metric, self.model.map.centres
+        values = self._features.values[:: math.ceil(len(self._features.values) / _GRADIENTS)]
         points, spread = values @ projection.T, np.zeros((len(terms), len(terms)))
         slopes = rational_quadratic(points, centres) ** (9 / 8)
-        outputs = self._fit.map.coefficients[-1, :, -len(centres) :]
+        outputs = self.model.map.coefficients[-1, :, -len(centres) :]
         for heights in outputs[:: math.ceil(len(outputs) / 4)]:
             pulls = slopes @ (heights[:, None] * centres) - (slopes @ heights)[:, None] * points
             gradients = (pulls - pulls.mean(axis=0)) @ projection
@@ -131,17 +144,12 @@ class KernelRidge:
 class Median:
     """Of several models' forecasts, so that one that runs astray does no harm."""
 
-    def __init__(self, models: Sequence[KernelRidge]) -> None:
+    def __init__(self, models: Sequence[Model]) -> None:
         self._models, self.reach = models, models[0].reach
 
     def predict(self, origins: Origins, horizon: int) -> Floats:
         median: Floats = np.median([m.predict(origins, horizon) for m in self._models], axis=0)
         return median
-
-
-class Pilot(NamedTuple):
-    error: float
-    model: KernelRidge
 
 
 class MetricSearch:
@@ -151,32 +159,32 @@ class MetricSearch:
         """`error` must score a model on the `HELD_FOLDS` alone."""
         rows = training.rows[~np.isin(training.rows.folds, HELD_FOLDS)].thinned(_PILOT_ROWS)
         self._training, self._error, self._seed = training._replace(rows=rows), error, seed
-        self.pilots: list[Pilot] = []
-        """The best first."""
+        self.ranking: list[tuple[float, Pilot]] = []
+        """With their errors, the best first."""
 
     def gain(self, windows: Sequence[Window]) -> float:
         """The most that kernels add to a linear fit of the same terms, in nats for each row."""
-        rows = len(self._training.rows)
-        fits = self._training.parallel_map(partial(self._fitted, 60), self._metrics(windows))
-        return max(fit.gain - _LUCK for fit in fits) / rows
+        fit = partial(self._pilot, _SCREENING_CENTRES)
+        pilots = self._training.parallel_map(fit, self._metrics(windows))
+        return max(pilot.gain - _LUCK for pilot in pilots) / len(self._training.rows)
 
     def run(self, windows: Sequence[Window], centres: int) -> None:
         self._try(self._metrics(windows), centres)
-        self._try([pilot.model.learnt_metric(0.25) for pilot in self.pilots[:2]], centres)
-        best = self.pilots[0].model
+        self._try([pilot.learnt_metric(0.25) for _, pilot in self.ranking[:2]], centres)
+        _, best = self.ranking[0]
         self._try([best.learnt_metric(0.5), *map(best.metric.widened, (0.5, 2))], centres)
 
     def _metrics(self, windows: Sequence[Window]) -> list[Metric]:
         table, rows = self._training.table, self._training.rows
         return [Metric.of([*w], np.diag([*w.values()]), table.read(rows, [*w])) for w in windows]
 
-    def _fitted(self, centres: int, metric: Metric) -> KernelRidge:
-        return KernelRidge(metric, centres, self._seed, folds=False).fit(self._training)
+    def _pilot(self, centres: int, metric: Metric) -> Pilot:
+        return Pilot(Features(metric, centres, self._seed)).fit(self._training)
 
     def _try(self, metrics: Sequence[Metric], centres: int) -> None:
-        self.pilots += self._training.parallel_map(partial(self._pilot, centres), metrics)
-        self.pilots.sort(key=lambda pilot: pilot.error)
+        def scored(metric: Metric) -> tuple[float, Pilot]:
+            pilot = self._pilot(centres, metric)
+            return self._error(pilot.model), pilot
 
-    def _pilot(self, centres: int, metric: Metric) -> Pilot:
-        model = self._fitted(centres, metric)
-        return Pilot(self._error(model), model)
+        self.ranking += self._training.parallel_map(scored, metrics)
+        self.ranking.sort(key=lambda pair: pair[0])

@@ -1,0 +1,135 @@
+"""Which kernel ridge models are fitted: none, unless pilot fits show that they can compete."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lagsift.analyses.forecast.combining.lag_models import NONLINEAR_PRIOR, LagModels
+from lagsift.analyses.forecast.combining.validation import Member
+from lagsift.analyses.forecast.components.decomposition import Adjusted
+from lagsift.analyses.forecast.models.nystrom import (
+    HELD_FOLDS,
+    Features,
+    KernelRidge,
+    Median,
+    Metric,
+    MetricSearch,
+    Window,
+)
+from lagsift.analyses.forecast.tasks import evenly
+from lagsift.analyses.forecast.windows import Model
+from lagsift.base.arrays import Ints
+from lagsift.series.rows import Term, newest_first
+
+# All of these were chosen on a third of the flows, and on the long series.
+_MEMORIES = 1.5, 3.5, 8, 18, 40  # Steps over which a lag's weight in the kernel falls by e.
+_RECENT_LAGS, _RECENT_WEIGHT = 12, 0.3  # Of the target, beside the terms of other columns.
+# In nats for each row, over a linear fit to the same terms.
+_NONLINEAR_GAIN, _DETERMINISTIC_GAIN = 0.01, 0.25
+_CLEARLY_BETTER, _HOPELESS = 0.93, 1.25  # A pilot's error, over the best other model's.
+_DOMINANT_PRIOR = 10.0
+# Times the likeliest penalty. Iterating compounds a bias, but averages out noise.
+_SMOOTHINGS = 0.04, 0.6, 10
+
+_PILOT_ORIGINS, _PILOT_FORECASTS = 240, 3000
+_PILOT_CENTRES, _DETERMINISTIC_PILOT_CENTRES = 100, 250
+_KERNEL_WORK = 1.5e9  # Rows times centres squared.
+_CENTRES, _DOMINANT_CENTRES = 200, 800
+_MAPS, _DOMINANT_MAPS, _ROWS_OF_ALL_MAPS = 2, 5, 20_000
+_MOST_ROWS = 12_000
+
+
+@dataclass
+class KernelModels:
+    lags: LagModels
+    view: Adjusted
+    rivals: Sequence[Member]
+    """With none, the kernels are fitted whatever the pilots show."""
+
+    def members(self) -> list[Member]:
+        lags, members = self.lags, []
+        if windows := self._own_windows():
+            members += self._members(windows, 1, ())
+        if lags.inputs:
+            terms = dict.fromkeys(self._terms_of_later_steps(), 1.0)
+            recent = dict.fromkeys(lags.own[:_RECENT_LAGS], _RECENT_WEIGHT)
+            members += self._members([terms, recent | terms], lags.direct_steps, lags.inputs)
+        return members
+
+    def _own_windows(self) -> list[Window]:
+        """The selected terms, and then pasts that fade ever more slowly."""
+        own = self.lags.own
+        chosen = [term for term in self.lags.selected if term in own]
+        windows = [dict.fromkeys(chosen, 1.0)] if chosen else []
+        for memory in () if self.lags.is_given else _MEMORIES:
+            window = {t: math.exp(t.offset / memory) for t in own if -t.offset < 3 * memory}
+            if window and (len(windows) < 2 or len(window) > len(windows[-1])):
+                windows.append(window | {t: 0.5 for t in chosen if t not in window and memory < 4})
+        return windows
+
+    def _terms_of_later_steps(self) -> list[Term]:
+        """For a later target, what another column says of it comes that much later."""
+        lags, shifts = self.lags, range(min(self.lags.direct_steps, _RECENT_LAGS))
+        later = {t.shifted(by) for t in lags.selected if t.column in lags.inputs for by in shifts}
+        return newest_first({*lags.selected, *(later & {*lags.candidates})})
+
+    def _members(self, windows: list[Window], steps: int, inputs: tuple[str, ...]) -> list[Member]:
+        lags, validation = self.lags, self.lags.validation
+        held = self._some_origins()
+        held = held[np.isin(validation.origins.folds[held], HELD_FOLDS)]
+        training = validation.training(self.view, steps)
+        search = MetricSearch(training, lambda model: self._error(model, held), lags.settings.seed)
+        gain = search.gain(windows[::2] if len(windows) > 2 else windows)
+        if gain < _NONLINEAR_GAIN and self.rivals:
+            return []
+        is_deterministic = gain > _DETERMINISTIC_GAIN
+        search.run(windows, _DETERMINISTIC_PILOT_CENTRES if is_deterministic else _PILOT_CENTRES)
+        rivals = (m.validated[held, : steps if inputs else None] for m in self.rivals)
+        best_rival = min((validation.error(paths, held) for paths in rivals), default=np.inf)
+        ratio = search.ranking[0][0] / best_rival
+        if ratio > _HOPELESS:
+            return []
+
+        metrics, dominant = [pilot.metric for _, pilot in search.ranking], ratio < _CLEARLY_BETTER
+        most = max(_ROWS_OF_ALL_MAPS // len(validation.rows), _MAPS + 1)
+        count = min(most, _DOMINANT_MAPS) if dominant else _MAPS
+        fits = [self._fit(metric, n, steps, dominant) for n, metric in enumerate(metrics[:count])]
+        smoothing = self._smoothing(fits[0]) if dominant and steps == 1 < validation.steps else 1.0
+        median = Median([*validation.parallel_map(lambda fit: fit.model(smoothing), fits)])
+        prior = 0 if inputs else (_DOMINANT_PRIOR if dominant else NONLINEAR_PRIOR) * lags.trust
+        members = [validation.member("kernel_ridge", median, self.view, prior, inputs)]
+        if steps < lags.direct_steps:
+            direct = self._fit(metrics[0], 0, lags.direct_steps, dominant).model()
+            prior = NONLINEAR_PRIOR * lags.trust
+            members.append(validation.member("kernel_ridge", direct, self.view, prior))
+        return members
+
+    def _fit(self, metric: Metric, number: int, steps: int, dominant: bool) -> KernelRidge:
+        validation = self.lags.validation
+        rows = validation.with_early_rows(validation.rows.thinned(_MOST_ROWS), metric.terms)
+        centres = min(
+            math.isqrt(int(_KERNEL_WORK / len(rows))), _DOMINANT_CENTRES if dominant else _CENTRES
+        )
+        features = Features(metric, centres, self.lags.settings.seed + number)
+        return KernelRidge(features).fit(validation.training(self.view, steps, rows))
+
+    def _smoothing(self, fit: KernelRidge) -> float:
+        some = self._some_origins()
+        errors = self.lags.validation.parallel_map(
+            lambda smoothing: self._error(fit.model(smoothing), some), _SMOOTHINGS
+        )
+        return _SMOOTHINGS[int(np.argmin([*errors]))]
+
+    def _some_origins(self) -> Ints:
+        validation = self.lags.validation
+        count = max(_PILOT_ORIGINS, _PILOT_FORECASTS // validation.steps)
+        return evenly(len(validation.origins), count)
+
+    def _error(self, model: Model, some: Ints) -> float:
+        validation = self.lags.validation
+        origins = validation.origins[some]
+        return validation.error(
+            validation.forecast(model, self.view, origins, validation.steps, map), some
+        )
