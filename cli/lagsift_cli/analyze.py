@@ -55,7 +55,7 @@ def analyze(arguments: Namespace) -> int:
     if arguments.report:
         from lagsift.show.page import report
 
-        page = report([result.section() for result in results], series, "" if piped else file.name)
+        page = report([result.section() for result in results])
         arguments.report.write_text(page, encoding="utf-8")
         print(f"\nThe report is in {arguments.report}.", file=sys.stderr)
     return 0

@@ -39,9 +39,10 @@ def flag(field: str, dest: str) -> str:
 
 
 def as_flags(text: str, models: Iterable[type[BaseModel]], dest: str) -> str:
-    """The service's messages name fields, in backticks. Here those are flags."""
+    """Refusals name fields in backticks, and notes after the word "option". Here they are flags."""
     fields = "|".join(name for model in models for name in model.model_fields)
-    return re.sub(rf"(?<=`)({fields})(?=[`=])", lambda found: flag(found[1], dest), text)
+    named = rf"(?<=`)(?:{fields})(?=[`=])|(?<=the\soption\s)(?:{fields})\b"
+    return re.sub(named, lambda found: flag(found[0], dest), text)
 
 
 def given(arguments: Namespace, dest: str) -> dict[str, Any]:

@@ -71,10 +71,10 @@ class Candidates:
         kept, dropped = keep_rows(series, self.target, self.terms)
         if not kept or not dropped:
             return self
+        named = series.outline().words.terms(embedding_of(dropped), self.target.offset)
         message = (
-            f"Left out {format_embedding(embedding_of(dropped))}: with the gaps and groups of this "
-            "series, each would cost over half of the rows, or leave too few. To keep them, list "
-            "them in `candidates`."
+            f"Left out {named}: with the gaps and groups of this series, each would cost over half "
+            "of the rows, or leave too few. To keep them, list them in the option candidates."
         )
         note = Note(code="candidates_left_out", message=message)
         return replace(self, terms=kept, notes=[*self.notes, note])

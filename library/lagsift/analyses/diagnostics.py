@@ -1,9 +1,11 @@
-"""Notes on what makes the result of any analysis misleading."""
+"""Notes on what could make an analysis of the past values misleading."""
 
 import numpy as np
 
+from lagsift.analyses.schema import BaseSpec, TargetSpec
 from lagsift.base.arrays import Floats
 from lagsift.base.schema import Note
+from lagsift.base.text import rounded
 from lagsift.series.rows import group_range
 from lagsift.series.scale import Scale, rounding_step
 from lagsift.series.series import Series
@@ -16,7 +18,8 @@ _SMALL_STEP = 0.15
 _COARSE_STEP = 0.25
 
 
-def diagnostics(series: Series, name: str) -> list[Note]:
+def diagnostics(series: Series, name: str, spec: BaseSpec) -> list[Note]:
+    """Each suggests only what the spec can do, and has not done already."""
     column = series.column(name)
     steps = np.flatnonzero(~np.isnan(column))
     if steps.size > _SAMPLE:
@@ -31,16 +34,19 @@ def diagnostics(series: Series, name: str) -> list[Note]:
 
     found = {}
     if (share := _share_between_quarters(values, (steps - first) / (end - first))) > _DRIFT_SHARE:
+        remedy = "log_difference" if spec.transform == "log" else "difference"
+        remedy = f" To analyse its changes instead, set the option transform to {remedy}."
         found["trend"] = (
             f"Column {name!r} has a trend or a slow drift, which makes up {share:.0%} of its "
-            "variance. Every past value then seems to matter, and old analogues are poor ones. "
-            "Try `transform` = `difference`."
+            "variance. Past values can then seem to matter through the drift alone."
+            f"{remedy * ('difference' not in (spec.transform or ''))}"
         )
     elif changes.size and (change := np.sqrt(np.mean(changes**2))) < _SMALL_STEP:
+        further = ", or look further ahead with the option lead" * isinstance(spec, TargetSpec)
         found["oversampled"] = (
-            f"Column {name!r} moves by only {change:.2g} spreads from one step to the next, so "
-            "the latest values predict the next whatever the dynamics. Try a longer `lead`, or "
-            "resample the series."
+            f"Column {name!r} moves by only {rounded(100 * change, 2)}% of its spread in a step, "
+            "so the latest values predict the next whatever the dynamics. Take longer steps"
+            f"{further}."
         )
     step = rounding_step(column[steps], scale.spread)
     if step and step > _COARSE_STEP * scale.spread:

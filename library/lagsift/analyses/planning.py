@@ -33,7 +33,9 @@ def make_plan(spec: BaseSpec, series: Series, max_work: float = math.inf) -> Pla
         )
     if spec.transform:
         plan.settings.transform = spec.transform
-    warnings = diagnostics(changed, next(iter(plan.scales))) if plan.scales else []
+    # An analysis that takes the series as it is, as `forecast` does, models its trend and scale.
+    applies = plan.scales and not spec.transforms_itself
+    warnings = diagnostics(changed, next(iter(plan.scales)), spec) if applies else []
     plan.notes = [*series.notes, *warnings, *plan.notes]
     return plan
 

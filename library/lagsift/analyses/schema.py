@@ -10,6 +10,7 @@ from lagsift.base.schema import MAX_OFFSET, NOT_BOOLEAN, Count, Embedding, Note,
 from lagsift.base.text import printable
 from lagsift.errors import UnknownTable
 from lagsift.series.schema import SeriesOutline
+from lagsift.series.time_words import TimeWords
 from lagsift.series.transform import Transform
 from lagsift.show.spreadsheet import csv_text
 from lagsift.show.text import section_text
@@ -112,10 +113,12 @@ class TargetSettings(BaseSettings):
     target: str
     lead: int
 
-    @property
-    def subject(self) -> str:
-        ahead = "the next value" if self.lead == 1 else f"the value {self.lead} steps ahead"
-        return f"{ahead} of {self.quantity(self.target)}"
+    def subject(self, words: TimeWords) -> str:
+        """What is predicted, as in "the next value of load"."""
+        transform = self.transform or ""
+        what = "change in" if "difference" in transform else "value of"
+        what += f" {'log ' * ('log' in transform)}{self.target}"
+        return f"the next {what}" if self.lead == 1 else f"the {what} {words.span(self.lead)} ahead"
 
 
 class HistorySettings(TargetSettings):
@@ -184,6 +187,16 @@ class BaseResult(Response):
         """The time zone that the series' times came in, for a result that has any."""
         return None
 
+    @property
+    def words(self) -> TimeWords:
+        """Tells lags and times in the series' own units."""
+        return self.series.words if self.series else TimeWords()
+
+    @property
+    def headline(self) -> str:
+        """The answer in one sentence."""
+        return printable(next(iter(self._view().sentences(self))))
+
     def summarise(self) -> str:
         """What `summary` is set to."""
         sentences = [*self._view().sentences(self)]
@@ -201,9 +214,11 @@ class BaseResult(Response):
             self.kind,
             view.question,
             self.summary,
-            view.tables_of(self),
+            self.series,
+            [table for table in view.tables(self) if table.columns],
             self.notes,
             dict(self.settings),
+            self.table,
             lambda: load(self.kind, "figures", "panels")(self),
         )
 

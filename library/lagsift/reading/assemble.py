@@ -35,10 +35,16 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
     labelled = {c.name: found for c in others if (found := _category(c, valued))}
     if ignored := listed([c for c in others if c not in measured and c.name not in labelled]):
         left_out = f"Left out, as neither values, the time nor a group: {ignored}."
-        reading.note("columns_ignored", f"{left_out} See `time` and `group`.")
+        reading.note(
+            "columns_ignored",
+            f"{left_out} To use one, name it in the option time or the option group.",
+        )
     if labelled:
         kept = f"The labels of {listed(list(labelled))} are kept as categories of one series."
-        reading.note("categories", f"{kept} If they tell separate runs apart, set `group`.")
+        reading.note(
+            "categories",
+            f"{kept} If they tell separate runs apart, name the column in the option group.",
+        )
         values = np.vstack([values, *(codes for codes, _ in labelled.values())])
     width, timeline = len(measured), None
     if times and values.size and not reading.options.row_order:

@@ -44,7 +44,7 @@ def blank_codes(names: list[str], values: Floats, reading: Reading) -> None:
         reading.note(
             "missing_code",
             f"{code:.7g} is taken to mean a missing value in {listed([names[n] for n in places])} "
-            f"({coded.sum():,} in all). To keep it as a value, upload with `missing=none`.",
+            f"({coded.sum():,} in all). To keep it as a value, set the option missing to none.",
         )
 
 
@@ -80,7 +80,7 @@ def _outlying(name: str, column: Floats, reading: Reading) -> dict[float, bool]:
             distance = max(rest[0] - code, code - rest[-1]) / np.ptp(rest)
             far = distance > 1 and rest.size >= (5 if code in _WEAK else 1 + (code > 0))
             if far and _may_be_value(name, code, count, distance, np.repeat(rest, rest_counts)):
-                remedy = f"If it stands for a missing value, upload with `missing={code:.7g}`."
+                remedy = f"If it stands for a missing value, set the option missing to {code:.7g}."
                 reading.note(
                     "extreme_value", f"{code:.7g} in {name!r} is kept as a value. {remedy}"
                 )

@@ -224,6 +224,6 @@ def _choose(readings: dict[str, Moments], example: str, dotted: bool, reading: R
     reading.note(
         "date_order",
         f"Dates such as {example} are read as {', '.join(_PARTS[part] for part in even[0])}. "
-        "See `dayfirst` and `date_format`.",
+        "If not, set the option dayfirst or the option date_format.",
     )
     return valid[even[0]]

@@ -136,7 +136,10 @@ def _step_rows(grid: list[Text], shape: Shape, headers: list[Row], reading: Read
         kept &= (stride > 3) | (np.arange(filled.size) % stride == 0)
     if not filled.all() and "date" not in shape.measured.values():
         gaps = f"{np.sum(kept & ~filled):,} of {np.sum(~filled):,} empty rows"
-        reading.note("blank_rows", f"{gaps} are gaps, unless there is a time. See `blank_rows`.")
+        reading.note(
+            "blank_rows",
+            f"{gaps} are gaps, unless there is a time. The option blank_rows changes that.",
+        )
     probe = grid[max(shape.measured)]
     worded = np.flatnonzero(to_numpy(pc.greater_equal(probe, strings("A")[0])))[:2000]
     cells = zip(*(taken(cells, worded).to_pylist() for cells in grid[:30]), strict=True)

@@ -41,7 +41,7 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
     keys = stated_columns(columns, "group", options.group)
     if not keys and not options.group and (keys := _likely_keys(columns, stamps)):
         split = f"The rows are split into groups by {listed(keys)}, and no lag reaches across them."
-        reading.note("groups", f"{split} See `group` and `only_groups`.")
+        reading.note("groups", f"{split} The option group changes that.")
     if not keys and options.only_groups:
         raise Refused("unknown_group", "There are no groups. Name their column in `group`.")
     if not keys or not len(keys[0].cells):

@@ -78,7 +78,10 @@ def read_numbers(
             f"are gaps: {sum(map(len, lost.values())):,} in {listed(list(lost))}.",
         )
     if "," in settled and not option:
-        reading.note("decimal_comma", "The comma is taken as the decimal mark. See `decimal`.")
+        reading.note(
+            "decimal_comma",
+            "The comma is taken as the decimal mark. The option decimal changes that.",
+        )
     return numbers
 
 
@@ -116,7 +119,9 @@ def _default_mark(name: str, cells: Text, reading: Reading, commas_likely: bool)
         hundreds = pc.match_substring_regex(cells, r"^-?\d\d\d$").true_count
         if "," in example or commas_likely or hundreds:
             raise Refused("ambiguous_decimal", f"{cause} Set `decimal` to `.` or `,`.")
-        reading.note("decimal_point", f"{cause} It is taken as decimal. See `decimal`.")
+        reading.note(
+            "decimal_point", f"{cause} It is taken as decimal; the option decimal changes that."
+        )
     return "."
 
 
@@ -133,7 +138,7 @@ def _uncensored(column: Column, numbers: Floats, reading: Reading) -> Floats:
     below = to_numpy(pc.match_substring_regex(column.cells, "^[<≤]")) & (numbers > 0)
     if below.any():
         cells = f"{below.sum():,} cells of {column.name!r}"
-        reading.note("below_limit", f"Half the limit is taken for {cells} that are like `<1`.")
+        reading.note("below_limit", f"Half the limit is taken for {cells} that are like '<1'.")
     return np.where(below, numbers / 2, numbers)
 
 

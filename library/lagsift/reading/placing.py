@@ -43,7 +43,10 @@ def on_timeline(
     if falls.size and not np.isin(falls, bounds).all():
         order = np.lexsort((stamps, np.repeat(bounds[:-1], np.diff(bounds))))
         stamps, table, valued = stamps[order], table[:, order], valued[order]
-        reading.note("reordered", "The rows are put in time order. See `row_order`.")
+        reading.note(
+            "reordered",
+            "The rows are put in time order. The option row_order keeps the order of the file.",
+        )
     if not valued.all():
         kept = np.flatnonzero(_counting(stamps, valued, bounds, len(table) > width, reading))
         stamps, table, bounds = stamps[kept], table[:, kept], kept.searchsorted(bounds)
@@ -63,7 +66,7 @@ def on_timeline(
         reading.note(
             "absent_times",
             f"Times without a row are {'0' if summed else 'gaps'}: {absent:,} of "
-            f"{group_bounds[-1]:,}, the first being {first}. See `resample` and `row_order`.",
+            f"{group_bounds[-1]:,}, the first being {first}. For longer steps, set the option resample.",
         )
         present, table = table, np.full((len(table), group_bounds[-1]), np.nan)
         table[: width * summed] = 0
@@ -103,7 +106,9 @@ def _timed(times: Times, valued: Bools, groups: Groups | None, reading: Reading)
         if lost.size > max(1, 0.02 * wanted.sum()) or not kept.any():
             remedy = "Correct them, give their spelling in `date_format`, or set `row_order=true`."
             raise Refused("unreadable_time", f"{cause} {remedy}")
-        reading.note("rows_without_time", f"{cause} They are left out. See `row_order`.")
+        reading.note(
+            "rows_without_time", f"{cause} They are left out; the option row_order keeps them."
+        )
     return kept
 
 
@@ -159,7 +164,9 @@ def _merged(
                 "average such rows with `duplicates=mean`, or take each row as one step with "
                 "`row_order=true`.",
             )
-        reading.note("duplicate_times", f"{cause} They are averaged. See `duplicates`.")
+        reading.note(
+            "duplicate_times", f"{cause} They are averaged; the option duplicates changes that."
+        )
     starts, values = np.flatnonzero(np.diff(steps, prepend=-1)), table[:width]
     known = ~np.isnan(values)
     counts = np.add.reduceat(known, starts, axis=1)

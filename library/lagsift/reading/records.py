@@ -42,7 +42,10 @@ def read_json(text: bytes, reading: Reading) -> list[Column]:
         remedy = f"Set `sheet` to one of {listed([path, *rivals])}."
         raise Refused("several_tables", f"The JSON holds several tables. {remedy}")
     if len(found) > 1:
-        reading.note("sheet", f"Of {listed(list(found))}, {path!r} is read. See `sheet`.")
+        reading.note(
+            "sheet",
+            f"Of {listed(list(found))}, {path!r} is read. The option sheet chooses another.",
+        )
     with parsing("JSON table", _SHAPES):
         return field_columns(fields_of(found[path]) or [], reading)
 

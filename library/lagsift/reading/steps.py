@@ -119,7 +119,7 @@ def _skips_weekends(moments: Moments, reading: Reading) -> bool:
     gaps = np.busday_count(days[:-1], days[1:])
     if skips := bool((gaps * _DAY != np.diff(days)).any()) and usual_gap(gaps) == 1:
         rule = "No date is on a weekend, so Monday is one step after Friday."
-        reading.note("business_days", f"{rule} See `business_days`.")
+        reading.note("business_days", f"{rule} The option business_days changes that.")
     return skips
 
 
@@ -202,4 +202,4 @@ def _require_regular(
         )
     if errors.max() > 0.02:
         cause = f"Times lie up to {errors.max():.0%} of a step off a spacing of {_span(step, unit)}"
-        reading.note("jitter", f"{cause}, and are moved onto it. See `resample` and `row_order`.")
+        reading.note("jitter", f"{cause}, and are moved onto it. The option resample sets another.")

@@ -80,12 +80,18 @@ def _layout(
         return text.count(b"\n", lines[first + 1].start, lines[last].end) + 1
 
     if stated is None and is_count(rows, below, any(names)):
-        reading.note("rows_skipped", f"The count {listed(rows[0])} is passed over. See `header`.")
+        reading.note(
+            "rows_skipped",
+            f"The count {listed(rows[0])} is passed over. If it is data, set the option skip_rows to 0.",
+        )
         del lines[first]
         return _layout(text, lines, comments, shape, reading)
     outside = [*lines[: max(first - len(headers), 0)], *lines[last + 1 :]]
     if passed := listed([" ".join(filter(None, line.cells)) for line in outside], most=3):
-        reading.note("rows_skipped", f"Passed over: {passed}. See `skip_rows` and `header`.")
+        reading.note(
+            "rows_skipped",
+            f"Passed over: {passed}. The option skip_rows says where the table starts.",
+        )
     return first, last, headers, names
 
 

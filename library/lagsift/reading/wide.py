@@ -31,7 +31,9 @@ def transposed(columns: list[Column], reading: Reading) -> list[Column] | None:
     if reading.options.wide is False or not is_time_run([column.name for column in timed]):
         return None
     require_size(len(timed), len(timed[0].cells))
-    reading.note("wide", "Time runs along the rows, so each row is a column. See `wide`.")
+    reading.note(
+        "wide", "Time runs along the rows, so each row is a column. The option wide changes that."
+    )
     keys = [column for column in columns[: columns.index(timed[0])] if column.named or column.role]
     labels = max(keys, key=Column.distinct).source.to_pylist() if keys else []
     time, *names = column_names(["time", *(labels or [""] * len(timed[0].cells))])
@@ -58,7 +60,10 @@ def stacked(columns: list[Column], reading: Reading) -> list[Column]:
         keys.insert(0, replace(columns[0], name="year", named=True))
     count = len(columns[0].cells)
     require_size(count * len(periods), len(keys) + 2)
-    reading.note("wide", f"Only {listed(list(periods))} are values, as {part}s of 'x'. See `wide`.")
+    reading.note(
+        "wide",
+        f"Only {listed(list(periods))} are values, as {part}s of 'x'. The option wide changes that.",
+    )
     rows = np.repeat(np.arange(count), len(periods))
     return [
         *(key.taken(rows) for key in keys if key.name not in (part, "x")),
@@ -107,7 +112,10 @@ def unwrapped(
     length = len(columns) * len(columns[0].cells) - lacking
     if not (options.wide or length in counts or _is_one_series(table, short, reading)):
         return None
-    reading.note("wide", "The lines are taken as one series, read from left to right. See `wide`.")
+    reading.note(
+        "wide",
+        "The lines are taken as one series, read from left to right. The option wide changes that.",
+    )
     return [Column("x", "number", np.column_stack([c.cells for c in columns]).ravel()[:length])]
 
 
@@ -128,8 +136,10 @@ def _is_one_series(table: Floats, short: bool, reading: Reading) -> bool:
     means = table.mean(axis=0)
     alike = np.abs(means - np.roll(means, 1)).max() <= (1 + 3 * chance) * table.std()
     if alike and not is_ramp(table[:, 0]):
-        doubt = "The columns are unnamed and alike. If they are one series wrapped, set `wide=true`"
+        doubt = "The columns are unnamed and alike. If they are one series wrapped, set"
         if short:
-            raise Refused("ambiguous_layout", f"{doubt}; if the last row is cut, `wide=false`.")
-        reading.note("columns", f"{doubt}.")
+            raise Refused(
+                "ambiguous_layout", f"{doubt} `wide=true`; if the last row is cut, `wide=false`."
+            )
+        reading.note("columns", f"{doubt} the option wide.")
     return False

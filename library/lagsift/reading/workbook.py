@@ -80,7 +80,10 @@ def _sheet(workbook: CalamineWorkbook, reading: Reading) -> CalamineSheet:
     sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if others := listed([sheet.name for sheet in sheets if sheet is not largest and sheet.height]):
-        reading.note("sheet", f"Sheet {largest.name!r} is read, and not {others}. See `sheet`.")
+        reading.note(
+            "sheet",
+            f"Sheet {largest.name!r} is read, and not {others}. The option sheet chooses another.",
+        )
     return largest
 
 

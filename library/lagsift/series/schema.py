@@ -16,6 +16,7 @@ from pydantic import (
 
 from lagsift.base.schema import Note, Request, Response
 from lagsift.base.text import printable
+from lagsift.series.time_words import TimeWords
 
 Values = Annotated[list[StrictFloat | None], Field(fail_fast=True)]
 Keys = Annotated[list[StrictFloat | str | None], Field(fail_fast=True)]
@@ -157,6 +158,16 @@ class SeriesOutline(Response):
     zone: str | None
     """The time zone that the times came in."""
 
+    @property
+    def words(self) -> TimeWords:
+        return TimeWords(self.time, self.time_column, self.zone)
+
+    @property
+    def summary(self) -> str:
+        parts = [f"{self.length:,} steps", *self.words.extent()]
+        parts += [f"in {self.group_count:,} groups"] * (self.group_count > 1)
+        return f"{self.name or 'The series'}: {', '.join(parts)}."
+
     def __eq__(self, other: object) -> bool:
         """The same data under another name has an equal result."""
         same = isinstance(other, SeriesOutline)
@@ -180,9 +191,13 @@ class SeriesDescription(Response):
 
     @property
     def summary(self) -> str:
-        parts = [f"{self.length:,} steps of {', '.join(column.name for column in self.columns)}"]
-        if self.time:
-            parts.append(f"from {self.time.first} to {self.time.last}")
+        names = ", ".join(column.name for column in self.columns)
+        source = f" in {self.name}" if self.name else ""
+        column = next((own.name for own in self.roles if own.role == "time"), None)
+        parts = [
+            f"{self.length:,} steps of {names}{source}",
+            *TimeWords(self.time, column).extent(),
+        ]
         if self.groups:
             parts.append(f"in {len(self.groups)} groups")
         return printable(f"Read {', '.join(parts)}.")

@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lagsift.show.labels import labels
 from lagsift.show.panel import Panel
 
 _WIDTH, _HEIGHT = 4.6, 3.7
@@ -40,9 +41,10 @@ def plot(panels: Sequence[Panel], axes: Axes | Sequence[Axes] | None = None) -> 
         figure = pyplot.figure(figsize=size, layout="constrained")
         axes = [figure.add_subplot(rows, columns, place + 1) for place in range(len(panels))]
     places: list[Axes] = np.ravel(np.array(axes)).tolist()
+    titles = labels((panel.title for panel in panels), 40, lines=2)
     for panel, place in zip(panels, places, strict=False):
         panel.draw_on(place)
-        place.set_title(panel.title, fontsize="medium", fontweight="bold")
+        place.set_title(titles[panel.title], fontsize="medium", fontweight="bold")
     whole = places[0].get_figure(root=True)
     assert whole is not None
     return whole

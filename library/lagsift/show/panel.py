@@ -14,8 +14,6 @@ from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
-from lagsift.base.text import printable
-
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7"
 GREY = "#666666"
@@ -58,6 +56,11 @@ class Panel(NamedTuple):
             )
 
 
+def caption(*sentences: object) -> str:
+    """Of those that are text, so that `drawn and "About it."` is there only when it applies."""
+    return " ".join(sentence for sentence in sentences if sentence and isinstance(sentence, str))
+
+
 def column(rows: Iterable[Any], field: str) -> NDArray[np.float64]:
     """NaN, which is not drawn, where a number is undefined."""
     return np.array([getattr(row, field) for row in rows], dtype=np.float64)
@@ -65,12 +68,6 @@ def column(rows: Iterable[Any], field: str) -> NDArray[np.float64]:
 
 def dot_spacing(points: int) -> int:
     return points // MOST_DOTS + 1
-
-
-def name(text: str, most: int = 16) -> str:
-    """A column's name as a label: short, and never read as mathematics or as a hidden label."""
-    text = printable(text if len(text) <= most else f"{text[: most - 5]}…{text[-4:]}")
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
 
 
 def whole_numbers(axis: Axis) -> None:

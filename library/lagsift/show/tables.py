@@ -1,15 +1,19 @@
 """The tables of a result, with each cell written out."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
-
-from pydantic import BaseModel
 
 from lagsift.base.text import printable
 
 _SMALLEST_P = 1e-10  # No test's approximations hold further into the tail.
 _MOST_ITEMS = 30
+_MOST_ROWS = 1000
+_NUMBER = re.compile(r"[-+< \d,.e%]*")
+
+Columns = Mapping[str, str | Callable[[Any], Any]]
+"""Under each heading, a field of the rows or a function of a row."""
 
 
 class Column(NamedTuple):
@@ -19,30 +23,26 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
+    name: str
+    """The table of the result that it shows, and that its CSV holds."""
     caption: str
     columns: list[Column]
 
 
-def table_of(
-    caption: str,
-    rows: Sequence[BaseModel],
-    headings: Mapping[str, str],
-    formats: Mapping[str, Callable[[Any], str]],
-) -> Table:
-    """Each interval level gets a column of its own, and a column of nulls gets none."""
-    columns = []
-    for field, heading in headings.items():
-        values = [getattr(row, field) for row in rows]
-        write = formats.get(field) or _FORMATS.get(field, cell)
-        if "{level}" in heading:
-            columns += [
-                Column(heading.format(level=f"{own[0].level:g}%"), [*map(write, own)], False)
-                for own in zip(*values, strict=True)
-            ]
-        elif any(value is not None for value in values):
-            numeric = all(isinstance(value, int | float | None) for value in values)
-            columns.append(Column(heading, [*map(write, values)], numeric))
-    return Table(caption, columns)
+def table_of(name: str, caption: str, rows: Sequence[Any], columns: Columns) -> Table:
+    """A column of nulls is left out, so a table without rows has no columns."""
+    if len(rows) > _MOST_ROWS:
+        caption += f" Here are the first {_MOST_ROWS:,} of {len(rows):,} rows."
+    written = []
+    for heading, source in columns.items():
+        values = [
+            getattr(row, source) if isinstance(source, str) else source(row)
+            for row in rows[:_MOST_ROWS]
+        ]
+        if any(value is not None for value in values):
+            cells = [*map(_FORMATS.get(source, cell), values)]
+            written.append(Column(printable(heading), cells, all(map(_NUMBER.fullmatch, cells))))
+    return Table(name, printable(caption), written)
 
 
 def cell(value: Any, digits: int = 4) -> str:
@@ -67,13 +67,9 @@ def written_p(p_value: float) -> str:
     return f"< {_SMALLEST_P:g}" if p_value < _SMALLEST_P else cell(p_value, digits=2)
 
 
-_FORMATS: dict[str, Callable[[Any], str]] = {
+_FORMATS: dict[object, Callable[[Any], str]] = {
     "standard_error": partial(cell, digits=2),
     "p_value": written_p,
+    "single_p_value": written_p,
     "q_value": written_p,
 }
-
-
-def rounded(value: float, digits: int = 3) -> str:
-    """To so many digits, but with 52,300 rather than 5.23e+04."""
-    return f"{float(f'{value:.{digits}g}'):,.15g}"

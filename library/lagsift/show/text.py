@@ -15,15 +15,17 @@ _MOST_COLUMNS = 30
 
 def series_text(series: SeriesDescription) -> str:
     """With enough of each column to tell unnamed ones apart."""
-    headings = {field: field for field in ("name", "count", "mean", "first", "last")}
-    table = table_of("The value columns", series.columns, headings, {})
+    fields = {field: field for field in ("name", "count", "mean", "first", "last")}
+    table = table_of("columns", "The value columns.", series.columns, fields)
     columns = _table(table) if 1 < len(series.columns) <= _MOST_COLUMNS else []
     return _joined([[_paragraph(series.summary), *_notes(series.notes)], columns])
 
 
-def section_text(section: Section, seen: Sequence[Note] = ()) -> str:
-    """Without the notes that have been `seen`."""
-    notes = _notes(note for note in section.notes if note not in seen)
+def section_text(section: Section, seen: Sequence[Note] | None = None) -> str:
+    """`seen` are the notes that were printed already, after the series' own text."""
+    notes = _notes(note for note in section.notes if note not in (seen or ()))
+    if seen is None and section.series:
+        notes.insert(0, _paragraph(section.series.summary))
     return _joined([[_paragraph(section.answer)], *map(_table, section.tables), notes])
 
 
@@ -39,7 +41,7 @@ def _table(table: Table) -> list[str]:
         align = str.rjust if numeric else str.ljust
         columns.append([align(cell, width) for cell in (heading, *cells)])
     lines = ["  ".join(["", *line]).rstrip() for line in zip(*columns, strict=True)]
-    return [f"  {table.caption}:", *lines]
+    return [textwrap.indent(_paragraph(table.caption), "  "), *lines]
 
 
 def _notes(notes: Iterable[Note]) -> list[str]:

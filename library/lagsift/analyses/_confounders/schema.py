@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
-from lagsift.base.schema import Response
-from lagsift.show.tables import rounded
+from lagsift.base.schema import Note, Response
+from lagsift.base.text import joined
+from lagsift.series.time_words import TimeWords
 
 
 class Confounders(Response):
@@ -15,16 +16,14 @@ class Confounders(Response):
     """Periods, in steps."""
     trend: bool = False
 
-    def in_words(self) -> str:
-        periods = _listed([rounded(period, 4) for period in self.seasons])
-        seasons = f"{'seasons' if self.seasons[1:] else 'a season'} of {periods} steps"
+    def in_words(self, words: TimeWords) -> str:
         found = {
             "each group's baseline": self.baselines,
-            seasons: bool(self.seasons),
+            words.seasons(self.seasons): bool(self.seasons),
             "a slow trend": self.trend,
         }
-        return _listed([words for words, present in found.items() if present])
+        return joined([what for what, present in found.items() if present])
 
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    def still_apt(self, notes: list[Note]) -> list[Note]:
+        """A trend that was taken out needs no warning."""
+        return [note for note in notes if not (self.trend and note.code == "trend")]

@@ -50,10 +50,10 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[PartialT]]):
         self.settings = settings.model_copy(update={"pairs": "sampled" if sampled else "all"})
         if sampled:
             message = (
-                f"At {len(sampled)} of the {len(methods)} epsilons, a seeded sample of at least "
+                f"At {len(sampled)} of the {len(methods)} resolutions, a seeded sample of at least "
                 f"{min(own.total_pairs for own in sampled):,} pairs was counted, among at "
                 f"least {min(own.row_count for own in sampled):,} rows. Counts and errors are "
-                "those of the sample. For every pair, set `pairs` to `all`."
+                "those of the sample. For every pair, set the option pairs to all."
             )
             self.notes.append(Note(code="pairs_sampled", message=message))
 

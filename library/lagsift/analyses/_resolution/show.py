@@ -4,13 +4,14 @@ from collections.abc import Callable, Hashable, Sequence
 from statistics import median
 from typing import TypeVar
 
-from lagsift.analyses._resolution.schema import Memory
-from lagsift.show.tables import rounded
+from lagsift.analyses._resolution.schema import Memory, ResolutionSettings
+from lagsift.base.text import rounded
 
 RowT = TypeVar("RowT", bound=Memory)
 
-TOO_FEW_PAIRS = "Too few pairs of rows match to say. Try coarser `epsilons`, or a longer series."
-ENTROPY_HEADINGS = {"epsilon": "ε", "conditional_entropy": "entropy", "standard_error": "±"}
+TRY_COARSER = "Try larger values of the option epsilons, or a longer series."
+TOO_FEW_PAIRS = f"Too few pairs of rows match to say. {TRY_COARSER}"
+ENTROPY_COLUMNS = {"entropy": "conditional_entropy", "±": "standard_error"}
 
 # Rules of thumb for the wording alone.
 _STEADY_SHARE = 1 / 8  # Of the epsilons.
@@ -38,5 +39,14 @@ def steadiest(rows: list[RowT], answer: Callable[[RowT], Hashable], tried: int) 
 
 def at_resolutions(rows: Sequence[Memory], tried: int) -> str:
     ends = [rounded(epsilon) for epsilon in sorted(row.epsilon for row in rows)]
-    span = f"between ε = {ends[0]} and {ends[-1]}" if ends[1:] else f"ε = {''.join(ends)}"
+    span = f"ε from {ends[0]} to {ends[-1]}" if ends[1:] else f"ε = {''.join(ends)}"
     return f"at {len(rows)} of {tried} resolutions ({span})" if tried > 1 else f"at {span}"
+
+
+def about_epsilon(settings: ResolutionSettings) -> str:
+    column = settings.quantity(next(iter(settings.spreads)))
+    return f"At resolution ε, two values of {column} match if they differ by less than ε."
+
+
+def about_entropy(settings: ResolutionSettings) -> str:
+    return f"{about_epsilon(settings)} Entropy is what stays uncertain, in nats."

@@ -20,15 +20,17 @@ from lagsift.show.panel import (
 
 
 def panels(result: DelaySelectionResult) -> Iterator[Panel]:
-    bands = f"Bands reach {ERRORS} standard errors, and the dotted line is the level of chance."
+    bands = (
+        f"Bands reach {ERRORS} standard errors. What lies under the dotted line could be chance."
+    )
     yield Panel(
-        "What the vector says of the target",
-        f"Choose the highest point of a curve. Compare delays, never dimensions. {bands}",
+        "What the past values say of the target",
+        f"Higher is better. Compare delays along one curve, never the curves. {bands}",
         partial(_curves, result, "target", "delay", "best delay"),
     )
     yield Panel(
-        "What its terms say of each other",
-        "The classical rule takes the first minimum. It unfolds the series, but need not predict.",
+        "What they say of each other",
+        f"The classical rule takes the first minimum, which need not predict best. {bands}",
         partial(_curves, result, "input", "first_minimum", "first minimum"),
     )
 
@@ -58,5 +60,5 @@ def _curves(
     if picked:
         axes.plot(*zip(*picked, strict=True), "*", ms=11, mfc="white", mec="black", label=label)
     axes.axhline(column(result.rows, f"{criterion}_chance_level").max(), color=GREY, linestyle=":")
-    axes.set(xlabel="Delay, in steps", ylabel="Mutual information, nats")
+    axes.set(xlabel=f"Delay, in {result.words.steps}", ylabel="Mutual information, nats")
     whole_numbers(axes.xaxis)

@@ -253,7 +253,7 @@ def _notes(
             )
         message = (
             f"Each estimate {uses}, and its errors and chance levels include the sampling. "
-            "For every row, set `pairs` to `all`."
+            "For every row, set the option pairs to all."
         )
         notes.append(Note(code="rows_sampled", message=message))
     if dropped:

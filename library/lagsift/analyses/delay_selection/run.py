@@ -35,9 +35,9 @@ _CRITERIA = [0, 1, 3], [0, 2, 4]  # The rows of `information_sums` for each.
 
 _NO_DELAY = {
     "end_of_range": "the information about the target is highest at the end of the delays tried, "
-    "so they hold no optimum. Try longer `delays`.",
+    "so they hold no optimum. Try longer ones, in the option delays.",
     "no_information": "no delay says more about the target than independent data would. Try a "
-    "lower dimension, more `neighbors`, other `delays` or a longer series.",
+    "lower dimension, other delays, more neighbours or a longer series.",
 }
 
 

@@ -4,14 +4,9 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from lagsift.analyses._resolution.figures import BARS, against_epsilon, entropy_curve
+from lagsift.analyses._resolution.figures import BARS, NOTHING_DRAWN, against_epsilon, entropy_curve
 from lagsift.analyses.entropy.schema import EntropyResult
-from lagsift.show.panel import (
-    STYLES,
-    Panel,
-    column,
-    logarithmic,
-)
+from lagsift.show.panel import STYLES, Panel, column, logarithmic
 
 
 def panels(result: EntropyResult) -> Iterator[Panel]:
@@ -26,7 +21,8 @@ def panels(result: EntropyResult) -> Iterator[Panel]:
         axes.set_ylabel("Share of pairs that match")
         logarithmic(axes.yaxis, column(rows, "correlation_sum"))
 
-    caption = "It keeps rising towards fine ε for noise, and levels off for a deterministic law."
-    yield Panel("Entropy", f"{caption} {BARS}", entropies)
-    caption = "Over all the terms together. Its slope is their correlation dimension."
-    yield Panel("Correlation sum", caption, sums)
+    drawn = any(row.pairs for row in result.rows)
+    about = f"What stays uncertain at each resolution. {BARS}"
+    yield Panel("Entropy", about if drawn else NOTHING_DRAWN, entropies)
+    about = "The share of the pairs of rows that match in all the values together."
+    yield Panel("Correlation sum", about if drawn else NOTHING_DRAWN, sums)

@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import geometric_mean
-from typing import Any
 
 from lagsift.analyses.forecast.schema import BacktestRow, ForecastResult, ForecastRow
-from lagsift.base.schema import format_embedding
-from lagsift.show.tables import Table, cell, rounded, table_of
+from lagsift.base.text import counted, joined, rounded
+from lagsift.series.time_words import TimeWords
+from lagsift.show.tables import Columns, Table, cell, table_of
 from lagsift.show.view import View
 
 BASELINES = {
@@ -17,6 +17,8 @@ BASELINES = {
     "seasonal_naive_rmse": "the value a season before",
     "linear_rmse": "a linear autoregression",
 }
+FEW_VALUES = 10
+"""An RMS error from fewer is uncertain by over a fifth of itself."""
 
 _MODELS = {
     "smoothing": "exponential smoothing",
@@ -28,44 +30,42 @@ _MODELS = {
 }
 _WORTH_NAMING = 0.4  # Of the largest weight.
 _TIE = 0.02  # Errors this close are said to be alike.
-_MOST_ROWS = 1000
-_value = partial(cell, digits=6)
+_MOST_NAMED = 3
 
 
 def _sentences(result: ForecastResult) -> Iterator[str]:
     target, groups = result.settings.target, [*dict.fromkeys(row.group for row in result.forecast)]
-    own = [row for row in result.forecast[: result.settings.horizon] if not row.closed]
-    first, last = (own or result.forecast)[0], (own or result.forecast)[-1]
-    if groups[1:]:
-        yield f"Each of {len(groups):,} groups is forecast."
+    own, words = result.forecast[: result.settings.horizon], result.words
+    own = [row for row in own if not row.closed] or own
     whose = "" if groups[0] is None else f" for {groups[0]}"
-    yield f"The next value of {target}{whose} is {_described(first)}."
-    if last is not first:
-        yield f"After {last.step} steps it is {_described(last)}."
-    yield from _reasons(result)
+    several = f"Each of {len(groups):,} groups is forecast. " if groups[1:] else ""
+    yield f"{several}The next value of {target}{whose} is {_described(own[0], words)}."
+    if own[1:]:
+        yield f"After {words.span(own[-1].step)} it is {_described(own[-1], words)}."
     if result.backtest:
         yield from _verdict(result)
+    yield from _reasons(result)
 
 
 def _reasons(result: ForecastResult) -> Iterator[str]:
-    shares, settings = defaultdict[str, float](float), result.settings
+    shares, settings, words = defaultdict[str, float](float), result.settings, result.words
     for row in result.models:
         shares[row.model.partition("_")[0]] += row.weight
-    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
-    named = [_MODELS[n] for n in ranked if shares[n] >= _WORTH_NAMING * shares[ranked[0]]][:3]
-    if named:
-        seasons = _listed([f"{period:g}" for period in settings.seasons or []][:4])
-        seasons = seasons and f", with a season of {seasons} steps"
-        yield f"It comes mainly from {_listed(named)}{seasons}."
+    ranked = sorted(shares, key=shares.__getitem__, reverse=True)[:_MOST_NAMED]
+    if named := [
+        _MODELS.get(n, n) for n in ranked if shares[n] >= _WORTH_NAMING * shares[ranked[0]]
+    ]:
+        seasons = f", with {words.seasons(settings.seasons)}" if settings.seasons else ""
+        yield f"The forecast comes mainly from {joined(named)}{seasons}."
     if settings.max_terms is None:
-        yield f"That uses {format_embedding(result.embedding)}, as given."
+        yield f"It uses {words.terms(result.embedding) or 'no past value'}, as given."
     elif result.embedding and len(result.forecast) == settings.horizon:
-        yield f"The past values that stand out are {format_embedding(result.embedding)}."
+        yield f"The past values that stand out are {words.terms(result.embedding)}."
     used = {row.column: None for row in result.inputs if row.steps}
     if used:
-        yield f"It draws on {_listed([*used])}."
+        yield f"It draws on {joined([*used])}."
     if unused := [*{row.column: None for row in result.inputs if row.column not in used}]:
-        yield f"It gains nothing from {_listed(unused)}."
+        yield f"It gains nothing from {joined(unused)}."
 
 
 def _verdict(result: ForecastResult) -> Iterator[str]:
@@ -73,12 +73,11 @@ def _verdict(result: ForecastResult) -> Iterator[str]:
     groups = defaultdict(list)
     for row in result.backtest:
         groups[row.group].append(row)
-    count, steps = (
-        len({row.index for row in result.predictions}),
-        max(r.step for r in result.backtest),
-    )
-    over = f"over steps 1 to {steps}" if steps > 1 else "at step 1"
-    size = "" if len(groups) > 1 else f" was {rounded(_rmse(result.backtest, 'rmse'))}, which"
+    steps, span = max(row.step for row in result.backtest), result.words.span
+    tested = counted(len({row.index for row in result.predictions}), "held-out value")
+    tested = f"On {tested}, forecast {'up to ' * (steps > 1)}{span(steps)} ahead"
+    if len(groups) == 1:
+        yield f"{tested}, the typical (RMS) error was {rounded(_rmse(result.backtest, 'rmse'))}."
     outcomes = defaultdict(list)
     for field, name in BASELINES.items():
         pairs = [
@@ -89,11 +88,19 @@ def _verdict(result: ForecastResult) -> Iterator[str]:
         if pairs:
             ratio = geometric_mean((ours + 1e-300) / (theirs + 1e-300) for ours, theirs in pairs)
             outcome = "beat" if ratio < 1 - _TIE else "lost to" if ratio > 1 + _TIE else "tied with"
-            outcomes[outcome].append(
-                f"{name} ({rounded(ratio, 2)} of its error)" if outcome != "tied with" else name
-            )
-    told = "; and ".join(f"{outcome} {_listed(names)}" for outcome, names in outcomes.items())
-    yield f"On {count:,} held-out values, the RMS error {over}{size} {told}."
+            outcomes[outcome].append(f"{name}{_by_how_much(ratio)}")
+    told = "; and ".join(f"{outcome} {joined(names)}" for outcome, names in outcomes.items())
+    yield f"That {told}." if len(groups) == 1 else f"{tested}, they {told}."
+    if (last := sum(row.count for row in result.backtest if row.step == steps)) < FEW_VALUES:
+        yield f"The error at {span(steps)} ahead rests on only {counted(last, 'value')}."
+
+
+def _by_how_much(ratio: float) -> str:
+    if abs(ratio - 1) <= _TIE:
+        return ""
+    if ratio < 1:
+        return f" ({'over 99%' if ratio < 0.01 else f'{1 - ratio:.0%}'} less error)"
+    return f" ({ratio - 1:.0%} more error)" if ratio < 10 else " (over ten times its error)"
 
 
 def _rmse(rows: Sequence[BacktestRow], field: str) -> float:
@@ -101,57 +108,65 @@ def _rmse(rows: Sequence[BacktestRow], field: str) -> float:
     return math.hypot(*sizes) / math.sqrt(sum(row.count for row in rows))
 
 
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def _described(row: ForecastRow) -> str:
-    """With as many digits as tell the bounds apart."""
-    when = "" if row.time is None else f" at {row.time}"
-    widest = row.intervals[-1]
-    sharpness = abs(row.value) / (widest.upper - widest.lower or math.inf)
-    digits = 3 + math.ceil(math.log10(min(max(sharpness, 1), 1e12)))
-    value, lower, upper = (rounded(x, digits) for x in (row.value, widest.lower, widest.upper))
+def _described(row: ForecastRow, words: TimeWords) -> str:
+    when, widest = "" if row.time is None else f" {words.when(row.time)}", row.intervals[-1]
+    value, lower, upper = (
+        rounded(x, _digits(row)) for x in (row.value, widest.lower, widest.upper)
+    )
     return f"about {value}{when} ({widest.level:g}% interval {lower} to {upper})"
 
 
-_TABLES = {
-    "forecast": (
-        "The forecast",
-        {"step": "step", "time": "time", "value": "forecast", "intervals": "{level} interval"},
-    ),
-    "backtest": (
-        "The RMS errors on the held-out values, and how many fell in each interval",
+def _digits(row: ForecastRow) -> int:
+    """As many as tell the bounds apart."""
+    widest = row.intervals[-1]
+    sharpness = abs(row.value) / (widest.upper - widest.lower or math.inf)
+    return 3 + math.ceil(math.log10(min(max(sharpness, 1), 1e12)))
+
+
+def _interval(place: int, row: ForecastRow) -> str:
+    own, digits = row.intervals[place], _digits(row)
+    return f"{cell(own.lower, digits)} to {cell(own.upper, digits)}"
+
+
+def _covered(place: int, row: BacktestRow) -> str:
+    return f"{row.coverage[place].covered:.0f}%"
+
+
+def _tables(result: ForecastResult) -> Iterator[Table]:
+    words, levels = result.words, [*enumerate(result.settings.levels)]
+    ahead: Columns = {"ahead": lambda row: words.span(row.step)}
+    timed: Columns = {"time": lambda row: words.time(row.time)}
+    rows = [row for row in result.forecast if not row.closed] or result.forecast
+    yield table_of(
+        "forecast",
+        f"The forecast of {result.settings.target}. Each interval should hold the true value as "
+        "often as its heading says.",
+        rows,
         {
-            "step": "step",
-            "count": "values",
-            "rmse": "backtest RMSE",
-            "linear_rmse": "linear",
-            "seasonal_naive_rmse": "seasonal naive",
-            "persistence_rmse": "persistence",
-            "coverage": "in {level}",
+            "group": "group",
+            **(ahead if rows[0].time is None else timed),
+            "forecast": lambda row: cell(row.value, _digits(row)),
+            **{f"{level:g}% interval": partial(_interval, place) for place, level in levels},
         },
-    ),
-    "skipped": ("The groups that were not forecast", {"detail": "why"}),
-}
-_FORMATS: dict[str, Callable[[Any], str]] = {
-    "value": _value,
-    "intervals": lambda interval: f"{_value(interval.lower)} to {_value(interval.upper)}",
-    "coverage": lambda coverage: f"{coverage.covered:.0f}%",
-}
+    )
+    yield table_of(
+        "backtest",
+        "The backtest, step by step. It gives the RMS error on the held-out values, that of plainer "
+        "forecasts, and how many values fell in each interval.",
+        result.backtest,
+        {
+            "group": "group",
+            **ahead,
+            "values": "count",
+            "error": "rmse",
+            "linear": "linear_rmse",
+            "season before": "seasonal_naive_rmse",
+            "latest value": "persistence_rmse",
+            **{f"in {level:g}%": partial(_covered, place) for place, level in levels},
+        },
+    )
+    why = {"group": "group", "why": "detail"}
+    yield table_of("skipped", "The groups that were not forecast.", result.skipped, why)
 
 
-def _tables(result: ForecastResult) -> list[Table]:
-    tables = []
-    for name, (caption, headings) in _TABLES.items():
-        if rows := [row for row in getattr(result, name) if not getattr(row, "closed", False)]:
-            caption += f", in the first {_MOST_ROWS:,} of {len(rows):,} rows" * (
-                len(rows) > _MOST_ROWS
-            )
-            tables.append(
-                table_of(caption, rows[:_MOST_ROWS], {"group": "group"} | headings, _FORMATS)
-            )
-    return tables
-
-
-VIEW = View("What comes next?", _sentences, {}, more_tables=_tables)
+VIEW = View("What comes next?", _sentences, _tables)

@@ -20,7 +20,7 @@ from lagsift.analyses.lag_selection.select import Query, select
 from lagsift.analyses.lag_selection.stepwise import RUNNERS_UP, Stepwise
 from lagsift.analyses.run import Analysis
 from lagsift.base.parallel import ParallelMap
-from lagsift.base.schema import Note, embedding_of, format_embedding
+from lagsift.base.schema import Note, embedding_of
 from lagsift.series.rows import Term, rows_of, terms_of
 
 _NEGLIGIBLE = 0.01  # Nats.
@@ -73,7 +73,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         information, error, ratio = nothing.against(fit.score)
         return LagSelectionResult(
             settings=self.settings,
-            notes=self.plan.notes + self._notes(),
+            notes=self._allowed_for.still_apt(self.plan.notes) + self._notes(),
             embedding=embedding_of(fit.terms),
             information=information,
             standard_error=error,
@@ -183,13 +183,14 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
     def _notes(self) -> list[Note]:
         notes, terms = [], self._search.fit.terms
         if costly := (self._search.costly | self._links.costly) - {*terms}:
+            named = self.series.outline().words.terms(embedding_of(costly), self.settings.lead)
             message = (
-                f"Left out {format_embedding(embedding_of(costly))}: each seems to help, but gaps "
-                "or groups would leave under half of the rows. To keep one, make it `required`."
+                f"Left out {named}: each seems to help, but gaps or groups would leave under half "
+                "of the rows. To keep one, list it in the option required."
             )
             notes.append(Note(code="candidates_left_out", message=message))
         if len(terms) == MOST_TERMS:
-            message = f"The answer has {MOST_TERMS} terms, which is the limit. More may help."
+            message = f"The answer has {MOST_TERMS} past values, which is the limit. More may help."
             notes.append(Note(code="term_limit", message=message))
         return notes
 

@@ -4,16 +4,9 @@ from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 
-from lagsift.analyses._resolution.figures import against_epsilon, entropy_curve
+from lagsift.analyses._resolution.figures import NOTHING_DRAWN, against_epsilon, entropy_curve
 from lagsift.analyses.markov_order.schema import MarkovOrderResult
-from lagsift.show.panel import (
-    ERRORS,
-    STYLES,
-    Panel,
-    column,
-    graded,
-    whole_numbers,
-)
+from lagsift.show.panel import ERRORS, STYLES, Panel, column, graded, whole_numbers
 
 _FEWEST_PAIRS = 10
 
@@ -22,7 +15,9 @@ def panels(result: MarkovOrderResult) -> Iterator[Panel]:
     def orders(axes: Axes) -> None:
         rows = against_epsilon(axes, result.rows, result.settings)
         axes.plot(column(rows, "epsilon"), column(rows, "order"), ds="steps-mid", **STYLES[0])
-        axes.set(ylabel="Markov order", ylim=(-0.5, result.settings.history + 0.5))
+        axes.set(
+            ylabel=f"Order, in {result.words.steps}", ylim=(-0.5, result.settings.history + 0.5)
+        )
         whole_numbers(axes.yaxis)
 
     def entropies(axes: Axes) -> None:
@@ -33,10 +28,14 @@ def panels(result: MarkovOrderResult) -> Iterator[Panel]:
         best = sorted(result.rows, key=lambda row: row.epsilon)
         entropy_curve(axes, best, "entropy_error", "the best order", color="black", linewidth=0)
 
-    caption = "Few pairs hold the order down at fine ε, and coarse values drive it up at large ε."
-    yield Panel("The best order", caption, orders)
-    caption = (
-        "A longer past stops helping where the curves meet. They end where few pairs match. Bars "
-        f"reach {ERRORS} of the paper's errors, which are too small at coarse ε."
+    drawn = any(row.order is not None for row in result.rows)
+    about = (
+        "How much of the past to keep. It can be too low at fine ε, where few pairs match, and "
+        "too high at coarse ε, where older values make up for lost detail."
     )
-    yield Panel("The entropy at each order", caption, entropies)
+    yield Panel("The best order", about if drawn else NOTHING_DRAWN, orders)
+    about = (
+        "Where two curves meet, the longer past adds nothing. A curve ends where few pairs match. "
+        f"Bars reach {ERRORS} of Holstein & Kantz's errors, which are too small at coarse ε."
+    )
+    yield Panel("The entropy at each order", about if drawn else NOTHING_DRAWN, entropies)

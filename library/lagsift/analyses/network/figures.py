@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-from lagsift.analyses.network.schema import NetworkResult
-from lagsift.show.panel import BLUE, GREY, ORANGE, Panel, name, whole_numbers
+from lagsift.analyses.network.schema import Link, NetworkResult
+from lagsift.show.labels import labels
+from lagsift.show.panel import BLUE, GREY, ORANGE, Panel, caption, whole_numbers
 
 _MOST_PROFILES = 20
 _FEWEST_PROFILES = 4
@@ -17,21 +18,29 @@ _BEND = 0.18
 
 
 def panels(result: NetworkResult) -> Iterator[Panel]:
-    caption = (
-        "An arrow runs from a source to its target, and is wider the more it says. The numbers on "
-        "it are its lags. A dashed line joins columns that are related at the same step."
+    found = sum(link.significant for link in result.links)
+    about = caption(
+        "An arrow points to the column that is predicted, and is wider the more it says."
+        if found
+        else "No link is significant, so there is no arrow.",
+        0 < found <= _MOST_LABELLED and f"Its numbers are its lags, in {result.words.steps}.",
+        result.same_step and "A dashed line joins columns that are related at the same step.",
     )
-    yield Panel("Which columns drive which", caption, partial(_graph, result))
-    caption = (
-        "The information in each lag alone, as a share of the link's best. Dots mark the lags of "
-        "significant links; the neighbours of a true lag look alike in a smooth source."
+    yield Panel("The links", about, partial(_graph, result))
+    links = result.links[: min(max(found, _FEWEST_PROFILES), _MOST_PROFILES)]
+    about = caption(
+        "The darker a cell, the more that lag says on its own.",
+        found and "Dots mark the lags of significant links, each shaded against its own best lag.",
+        found > len(links) and f"These are the surest {len(links)} of {found:,}.",
+        found < len(links) and "A row without a dot could be chance.",
     )
-    yield Panel("Each link's profile over lags", caption, partial(_profiles, result))
+    yield Panel("Each link, lag by lag", about, partial(_profiles, result, links))
 
 
 def _graph(result: NetworkResult, axes: Axes) -> None:
     columns = result.settings.columns
     crowded = len(columns) > 12
+    named = labels(columns, 10 if crowded else 12, lines=1 if len(columns) > 8 else 2)
     turns = -np.exp(-2j * np.pi * np.arange(len(columns)) / len(columns))
     places = dict(zip(columns, turns, strict=True))
     axes.plot(turns.real, turns.imag, "o", color=GREY, markersize=3 if crowded else 7)
@@ -39,10 +48,10 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
         right = place.real > 0
         axes.text(
             *_xy((1.07 if crowded else 1.16) * place),
-            name(column, 10),
+            named[column],
             ha="center" if abs(place.real) < 0.1 and not crowded else "left" if right else "right",
             va="center",
-            fontsize=min(10, 300 / len(columns)),
+            fontsize=min(9, 300 / len(columns)),
             rotation=np.angle(place if right else -place, deg=True) * crowded,
             rotation_mode="anchor",
         )
@@ -76,9 +85,7 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _profiles(result: NetworkResult, axes: Axes) -> None:
-    found = sum(link.significant for link in result.links)
-    links = result.links[: min(max(found, _FEWEST_PROFILES), _MOST_PROFILES)]
+def _profiles(result: NetworkResult, links: list[Link], axes: Axes) -> None:
     profiles = np.array([link.profile for link in links])
     # A link that is not significant is drawn against the strongest, so that noise stays pale.
     best = [max(link.profile) if link.significant else max(profiles.max(), 0.05) for link in links]
@@ -87,9 +94,11 @@ def _profiles(result: NetworkResult, axes: Axes) -> None:
     axes.pcolormesh(lags, rows, shares, cmap="Blues", vmin=0, vmax=1.3)
     for row, link in enumerate(links):
         axes.plot(link.lags, [row] * len(link.lags), "o", mfc="white", mec="black", markersize=4)
-    labels = [f"{name(link.source, 10)} → {name(link.target, 10)}" for link in links]
-    axes.set_yticks(range(len(links)), labels, fontsize=10 if len(links) <= 14 else 9)
-    axes.set(xlabel="Lag, in steps before the target", ylabel="Link, the surest first")
+    width, arrow = (22, "\n→ ") if len(links) <= 7 else (12, " → ")
+    named = labels(result.settings.columns, width)
+    pairs = [f"{named[link.source]}{arrow}{named[link.target]}" for link in links]
+    axes.set_yticks(range(len(links)), pairs, fontsize=9)
+    axes.set(xlabel=f"Lag, in {result.words.steps}", ylabel="Link, the surest first")
     axes.invert_yaxis()
     axes.grid(False)
     whole_numbers(axes.xaxis)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from lagsift.analyses.network.schema import Link, NetworkResult
-from lagsift.show.tables import Table, rounded, table_of, written_p
+from lagsift.analyses.network.schema import NetworkResult
+from lagsift.base.text import joined, rounded
+from lagsift.show.tables import Table, table_of, written_p
 from lagsift.show.view import View
 
 _MOST_NAMED = 5
@@ -11,48 +12,62 @@ _MISSES_SHOWN = 5
 
 
 def _sentences(result: NetworkResult) -> Iterator[str]:
-    settings, links = result.settings, result.links
+    links, words = result.links, result.words
     found = sorted((link for link in links if link.significant), key=lambda link: -link.information)
-    rate = f"at a false discovery rate of {rounded(100 * settings.alpha)}%"
+    rate = f"at a false discovery rate of {rounded(100 * result.settings.alpha)}%"
     if found:
-        verb = "are" if found[1:] else "is"
-        named = _some([f"{link.source} → {link.target} ({_at_lags(link)})" for link in found])
-        count = f"Of {len(links):,} possible links, {len(found):,} {verb}"
-        yield f"{count} significant {rate}: {named}."
+        sources: dict[str, list[str]] = {}
+        for link in found[:_MOST_NAMED]:
+            earlier = f"{link.source} {words.spans(link.lags)} earlier"
+            sources.setdefault(link.target, []).append(earlier)
+        named = "; ".join(
+            f"{target} depends on {joined(own, last=', and ')}" for target, own in sources.items()
+        )
+        which = f". The strongest {_MOST_NAMED}" if found[_MOST_NAMED:] else ""
+        count = f"Of {len(links):,} possible links, {len(found):,} {'are' if found[1:] else 'is'}"
+        yield f"{count} significant{which}: {named}."
+        yield f"That is {rate}. A link shows what helps to predict, and is no proof of a cause."
     else:
-        closest = f"{links[0].source} → {links[0].target}"
         yield f"None of the {len(links):,} possible links is significant {rate}."
-        yield f"The closest is {closest} (q = {written_p(links[0].q_value)})."
+        closest = links[0]
+        yield (
+            f"The closest is from {closest.source} to {closest.target} "
+            f"(q = {written_p(closest.q_value)})."
+        )
     if result.same_step:
-        named = _some([f"{pair.first} and {pair.second}" for pair in result.same_step])
-        yield f"Related at the same step, with no direction: {named}."
-    if words := result.allowed_for.in_words():
-        yield f"This allows for {words}."
+        pairs = [f"{pair.first} with {pair.second}" for pair in result.same_step]
+        yield f"Related at the same step, with no direction: {joined(pairs, _MOST_NAMED)}."
+    if allowed := result.allowed_for.in_words(words):
+        yield f"This allows for {allowed}."
 
 
-def _at_lags(link: Link) -> str:
-    return f"lag{'s' * (len(link.lags) > 1)} {', '.join(map(str, link.lags))}"
-
-
-def _some(items: list[str]) -> str:
-    more = len(items) - _MOST_NAMED
-    return "; ".join(items[:_MOST_NAMED] + [f"and {more:,} more"] * (more > 0))
-
-
-def _tables(result: NetworkResult) -> list[Table]:
-    leading = result.links[: sum(link.significant for link in result.links) + _MISSES_SHOWN]
-    evidence = {"p_value": "p", "q_value": "q"}
-    links = table_of(
-        "The significant links, and the closest others. Lags are steps before the target",
-        leading,
-        {"source": "source", "target": "target", "information": "nats", "standard_error": "±"}
-        | evidence
-        | {"lags": "significant at lags"},
-        {},
+def _tables(result: NetworkResult) -> Iterator[Table]:
+    words, found = result.words, sum(link.significant for link in result.links)
+    which = "The significant links" if found else "The links that came closest"
+    others = ", then the closest others" * (0 < found < len(result.links))
+    glossary = (
+        "p is the chance of such evidence by luck, q allows for the number of pairs tried, and "
+        "nats measure information."
     )
-    headings = {"first": "column", "second": "with", "information": "nats"} | evidence
-    same_step = table_of("Pairs that stay related at lag 0", result.same_step, headings, {})
-    return [links, same_step] if result.same_step else [links]
+    evidence = {"p": "p_value", "q": "q_value", "nats": "information"}
+    yield table_of(
+        "links",
+        f"{which}{others}. {glossary}",
+        result.links[: found + _MISSES_SHOWN],
+        {
+            "from": "source",
+            "to": "target",
+            "after": lambda link: words.spans(link.lags) if link.significant else "no link shown",
+            **evidence,
+            "±": "standard_error",
+        },
+    )
+    yield table_of(
+        "same_step",
+        f"Pairs that are related at the same step. {glossary}",
+        result.same_step,
+        {"column": "first", "with": "second", **evidence},
+    )
 
 
-VIEW = View("Which columns drive which?", _sentences, {}, more_tables=_tables)
+VIEW = View("Which columns drive which?", _sentences, _tables)

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from lagsift.analyses._resolution.figures import BARS, TOO_FEW, against_epsilon, entropy_curve
+from lagsift.analyses._resolution.figures import (
+    BARS,
+    NOTHING_DRAWN,
+    TOO_FEW,
+    against_epsilon,
+    entropy_curve,
+)
 from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult
 from lagsift.analyses.prediction_error.schema import PredictionErrorResult
-from lagsift.show.panel import (
-    BLUE,
-    GREY,
-    Panel,
-    column,
-    name,
-)
+from lagsift.show.labels import term_labels
+from lagsift.show.panel import BLUE, GREY, Panel, caption, column
 
 
 def panels(result: OptimalEmbeddingResult) -> Iterator[Panel]:
@@ -25,18 +26,22 @@ def panels(result: OptimalEmbeddingResult) -> Iterator[Panel]:
         rows = against_epsilon(axes, result.rows, result.settings)
         alone = column(rows, "conditional_entropy") + column(rows, "redundancy")
         axes.plot(column(rows, "epsilon"), alone, "--", color=GREY, label="knowing nothing")
-        entropy_curve(axes, rows, "standard_error", "knowing J*(ε)")
+        entropy_curve(axes, rows, "standard_error", "knowing the best set")
 
     yield embedding_map(result)
-    gap = "The gap between the curves is what the past values say about the target."
-    yield Panel("What stays uncertain", f"{gap} {BARS}", entropies)
+    about = f"The gap between the curves is what the past values say about the target. {BARS}"
+    drawn = any(row.embedding is not None for row in result.rows)
+    yield Panel("What stays uncertain", about if drawn else NOTHING_DRAWN, entropies)
 
 
 def embedding_map(result: OptimalEmbeddingResult | PredictionErrorResult) -> Panel:
-    caption = "Read upwards from an ε: a filled cell is a past value in the best set."
-    if result.settings.search == "screened":
-        caption += " The rows are the shortlist that screening left of the candidates."
-    return Panel("J*(ε), the best set at each resolution", caption, partial(_draw_map, result))
+    about = caption(
+        "Read upwards from an ε: a filled cell is a past value in the best set."
+        if any(row.embedding for row in result.rows)
+        else "No past value is in a best set, so no cell is filled.",
+        result.settings.search == "screened" and "The rows are a shortlist of those tried.",
+    )
+    return Panel("The best set at each resolution", about, partial(_draw_map, result))
 
 
 def _draw_map(result: OptimalEmbeddingResult | PredictionErrorResult, axes: Axes) -> None:
@@ -61,7 +66,10 @@ def _draw_map(result: OptimalEmbeddingResult | PredictionErrorResult, axes: Axes
         style: dict[str, Any] = {"facecolor": "none", "edgecolor": "#bbbbbb", "hatch": "//"}
         axes.broken_barh(unknown, (-0.5, len(terms) or 1), label=TOO_FEW.lower(), **style)
     alone = shortlist.keys() == {target}
-    labels = [str(offset) if alone else f"{name(own)}[{offset}]" for own, offset in terms]
-    axes.set_yticks(range(len(terms)), labels, fontsize=10 if len(terms) <= 14 else 8)
+    lagged = [(own, result.settings.lead - offset) for own, offset in terms]
+    named = [str(lag) for _, lag in lagged]
+    if not alone:
+        named = term_labels(lagged, result.settings.candidates, result.words)
+    axes.set_yticks(range(len(terms)), named, fontsize=9 if len(terms) <= 14 else 8)
     axes.set_ylim(max(len(terms), 1) - 0.5, -0.5)
-    axes.set_ylabel("Offset (0 is the latest value)" if alone else "Past value")
+    axes.set_ylabel(f"Earlier by, in {result.words.steps}" if alone else "Past value")

@@ -4,18 +4,21 @@ import math
 from collections.abc import Iterator
 
 from lagsift.analyses._resolution.show import (
-    ENTROPY_HEADINGS,
+    ENTROPY_COLUMNS,
     TOO_FEW_PAIRS,
+    about_entropy,
     at_resolutions,
     steadiest,
 )
 from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult, OptimalEmbeddingRow
-from lagsift.base.schema import format_embedding
+from lagsift.base.schema import Embedding, format_embedding
+from lagsift.series.time_words import TimeWords
+from lagsift.show.tables import Table, table_of
 from lagsift.show.view import View
 
 
 def _sentences(result: OptimalEmbeddingResult) -> Iterator[str]:
-    subject = result.settings.subject
+    subject = result.settings.subject(result.words)
     rows = [row for row in result.rows if row.embedding is not None]
     if not rows:
         yield TOO_FEW_PAIRS
@@ -28,17 +31,18 @@ def _sentences(result: OptimalEmbeddingResult) -> Iterator[str]:
     where = at_resolutions(wins, len(result.rows))
     if not wins:
         yield f"No one set of past values predicts {subject} best over many resolutions."
-        yield "For one answer, use `lag_selection`."
+        yield "For one answer, ask which past values matter (the analysis lag_selection)."
     elif best := wins[0].embedding:
-        yield f"The past values that best predict {subject} are {format_embedding(best)} {where}."
+        terms = result.words.terms(best, result.settings.lead)
+        yield f"The past values that best predict {subject} are {terms}, {where}."
     else:
         yield f"No past value helps to predict {subject} {where}."
     if not resolving:
-        yield "Every ε is coarser than a typical step, so none resolves the dynamics."
+        yield "Every resolution is coarser than a typical step, so none resolves the dynamics."
     yield from _at_the_edge(result, wins or resolving or rows)
     sizes = [sum(map(len, (row.embedding or {}).values())) for row in rows]
     if min(sizes) < max(sizes):
-        yield f"Over all the resolutions, the best set has {min(sizes)} to {max(sizes)} terms."
+        yield f"Over all the resolutions, the best set has {min(sizes)} to {max(sizes)} values."
 
 
 def _at_the_edge(result: OptimalEmbeddingResult, rows: list[OptimalEmbeddingRow]) -> Iterator[str]:
@@ -48,18 +52,32 @@ def _at_the_edge(result: OptimalEmbeddingResult, rows: list[OptimalEmbeddingRow]
     )
     if oldest < 0 and 2 * leaning > len(rows):
         yield (
-            f"The answer leans on the oldest candidate, at offset {oldest}, so a longer `history` "
-            "may change it."
+            "The answer leans on the oldest value tried, "
+            f"{result.words.span(result.settings.lead - oldest)} earlier, so raising the option "
+            "history may change it."
         )
 
 
-VIEW = View(
-    "Which set of past values is best at each resolution?",
-    _sentences,
-    {
-        "rows": (
-            "J*(ε), the best set at each resolution ε. Entropies are in nats",
-            ENTROPY_HEADINGS | {"redundancy": "redundancy", "pairs": "pairs", "embedding": "J*"},
-        )
-    },
-)
+def set_in_words(embedding: Embedding | None, words: TimeWords, lead: int) -> str | None:
+    return None if embedding is None else words.terms(embedding, lead) or "none"
+
+
+def _tables(result: OptimalEmbeddingResult) -> Iterator[Table]:
+    words, lead = result.words, result.settings.lead
+    yield table_of(
+        "rows",
+        f"J*(ε), the best set of past values at each resolution. {about_entropy(result.settings)} "
+        "Redundancy is what the set removes of it.",
+        result.rows,
+        {
+            "ε": "epsilon",
+            "best set": lambda row: set_in_words(row.embedding, words, lead),
+            **ENTROPY_COLUMNS,
+            "redundancy": "redundancy",
+            "pairs": "pairs",
+            "as offsets": "embedding",
+        },
+    )
+
+
+VIEW = View("Which set of past values is best at each resolution?", _sentences, _tables)

@@ -10,17 +10,23 @@ from matplotlib.ticker import PercentFormatter
 from lagsift.analyses._resolution.figures import against_epsilon
 from lagsift.analyses.optimal_embedding.figures import embedding_map
 from lagsift.analyses.prediction_error.schema import PredictionErrorResult
-from lagsift.show.panel import GREY, STYLES, Panel, column, name, say, whole_numbers
+from lagsift.show.labels import label
+from lagsift.show.panel import GREY, STYLES, Panel, caption, column, say, whole_numbers
 
 
 def panels(result: PredictionErrorResult) -> Iterator[Panel]:
-    caption = "A hollow dot rests on under half of the rows, which may be the easy ones."
-    yield Panel("Prediction error", caption, partial(_errors, result))
-    caption = "The share of the rows that have an analogue within ε. Ranks need a half."
-    yield Panel("Coverage", caption, partial(_coverage, result))
+    scored = [row for row in result.rows if row.rmse is not None]
+    about = caption(
+        "Lower is better." if scored else "No row has an analogue in the chosen set.",
+        any(row.rank is None for row in scored)
+        and "A hollow dot rests on under half of the rows, which may be the easy ones.",
+    )
+    yield Panel("Prediction error", about, partial(_errors, result))
+    about = "The share of the rows that have an analogue within ε. The dotted line marks a half."
+    yield Panel("Coverage", about, partial(_coverage, result))
     yield embedding_map(result)
-    caption = "Among all the embeddings that cover half of the rows. 1 is the best."
-    yield Panel("The rank of J*(ε)", caption, partial(_ranks, result))
+    about = "Among the sets that cover half of the rows; 1 is the best. Below a half there is none."
+    yield Panel("The rank of the chosen set", about, partial(_ranks, result))
 
 
 def _errors(result: PredictionErrorResult, axes: Axes) -> None:
@@ -29,13 +35,17 @@ def _errors(result: PredictionErrorResult, axes: Axes) -> None:
     given = [row for row in result.errors if row.source == "given"]
     for place in range(count := len(result.settings.embeddings)):
         own = sorted((row for row in given[place::count] if row.rank), key=lambda row: row.epsilon)
-        label = None if place else "your embeddings"
-        axes.plot(column(own, "epsilon"), column(own, "rmse"), ".:", c=GREY, lw=1, label=label)
-    axes.plot(epsilons, column(rows, "standard_rmse"), "--", label="best standard", **STYLES[1])
-    axes.plot(epsilons, errors, label="J*(ε)", **STYLES[0])
+        legend = None if place else "your sets"
+        axes.plot(column(own, "epsilon"), column(own, "rmse"), ".:", c=GREY, lw=1, label=legend)
+    axes.plot(
+        epsilons, column(rows, "standard_rmse"), "--", label="best evenly spaced", **STYLES[1]
+    )
+    axes.plot(epsilons, errors, label="chosen set, J*(ε)", **STYLES[0])
     thin = np.isnan(column(rows, "rank"))
     axes.plot(epsilons[thin], errors[thin], linestyle="", markerfacecolor="white", **STYLES[0])
-    axes.set_ylabel(f"RMS error of {result.settings.quantity(name(result.settings.target))}")
+    axes.set_ylabel(
+        f"RMS error of {result.settings.quantity(label(result.settings.target, 18, 1))}"
+    )
     axes.set_ylim(bottom=0)
     if np.isnan(errors).all():
         say(axes, "No row has an analogue")
@@ -45,7 +55,7 @@ def _coverage(result: PredictionErrorResult, axes: Axes) -> None:
     rows = against_epsilon(axes, result.rows, result.settings)
     axes.plot(column(rows, "epsilon"), column(rows, "coverage"), **STYLES[0])
     axes.axhline(0.5, color=GREY, linestyle=":")
-    axes.set(ylabel="Rows with an analogue in J*(ε)", ylim=(0, 1.04))
+    axes.set(ylabel="Rows with an analogue", ylim=(0, 1.04))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 

@@ -48,7 +48,7 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
     affordable = [embedding_of(terms) for terms in standard if set(terms) <= set(kept)]
     notes = search.notes
     if left_out := len(standard) - len(affordable):
-        message = f"{left_out} standard embeddings are left out: they would cost too many rows."
+        message = f"{left_out} evenly spaced sets are left out: they would cost too many rows."
         notes.append(Note(code="standard_embeddings_left_out", message=message))
 
     embeddings = len(affordable) + len(spec.embeddings) + _SEARCH_AS_EMBEDDINGS

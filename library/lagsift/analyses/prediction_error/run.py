@@ -113,7 +113,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
                 f"Errors and coverage are over a seeded sample of {self._predicted:,} of "
                 f"{self._rows.size:,} rows, each predicted from all the data. An error is then "
                 f"uncertain by about {math.sqrt(0.5 / self._predicted):.1%}, or more for heavy "
-                "tails. For every row, set `pairs` to `all`."
+                "tails. For every row, set the option pairs to all."
             )
             notes.append(Note(code="rows_sampled", message=message))
         settings = self.settings.model_copy(update=settled)

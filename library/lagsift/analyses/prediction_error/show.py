@@ -1,50 +1,56 @@
-"""The answer of `prediction_error` in words, and its tables."""
+"""The answer of `prediction_error` in words, and its table."""
 
 from collections.abc import Iterator
 
+from lagsift.analyses._resolution.show import TRY_COARSER, about_epsilon
+from lagsift.analyses.optimal_embedding.show import set_in_words
 from lagsift.analyses.prediction_error.schema import PredictionErrorResult
-from lagsift.base.schema import format_embedding
-from lagsift.show.tables import rounded
+from lagsift.base.text import rounded
+from lagsift.show.tables import Table, table_of
 from lagsift.show.view import View
 
 
 def _sentences(result: PredictionErrorResult) -> Iterator[str]:
     ranked = [row for row in result.rows if row.rank]
     if not ranked:
-        yield "At no resolution does J*(ε) find analogues for half of the rows."
-        yield "Try coarser `epsilons`, or a longer series."
+        yield "At no resolution do half of the rows have an analogue, a moment that matches them."
+        yield TRY_COARSER
         return
     best = min(ranked, key=lambda row: row.rmse or 0)
-    subject, error = result.settings.subject, rounded(best.rmse or 0)
+    subject, error = result.settings.subject(result.words), rounded(best.rmse or 0)
     if best.embedding:
         yield (
-            f"Analogues in J*(ε) predict {subject} best at ε = {rounded(best.epsilon)}, with "
-            f"{format_embedding(best.embedding)}: the RMS error is {error}, on the "
-            f"{best.coverage:.0%} of rows that have one."
+            f"Analogues predict {subject} best when they match in "
+            f"{result.words.terms(best.embedding, result.settings.lead)}, to within "
+            f"ε = {rounded(best.epsilon)}."
         )
+        yield f"The RMS error is then {error}, on the {best.coverage:.0%} of rows that have one."
     else:
-        yield f"No J*(ε) predicts {subject} better than its mean, whose RMS error is {error}."
+        yield f"No best set predicts {subject} better than its mean, whose RMS error is {error}."
     if standard := [row.standard_rmse for row in result.rows if row.standard_rmse is not None]:
-        yield f"The best standard embedding reaches {rounded(min(standard))}."
+        yield f"The best evenly spaced set reaches {rounded(min(standard))}."
     firsts = sum(row.rank == 1 for row in ranked)
-    yield f"J*(ε) ranks first at {firsts} of the {len(ranked)} resolutions where it is ranked."
+    yield f"The chosen set ranks first at {firsts} of the {len(ranked)} resolutions that have ranks."
 
 
-VIEW = View(
-    "How well do analogues predict?",
-    _sentences,
-    {
-        "rows": (
-            "The RMS error at each ε. Coverage is the share of rows with an analogue",
-            {
-                "epsilon": "ε",
-                "rmse": "error",
-                "coverage": "coverage",
-                "rank": "rank",
-                "embedding": "J*",
-                "standard_rmse": "error",
-                "standard_embedding": "best standard",
-            },
-        )
-    },
-)
+def _tables(result: PredictionErrorResult) -> Iterator[Table]:
+    words, lead = result.words, result.settings.lead
+    yield table_of(
+        "rows",
+        f"The RMS error at each resolution. {about_epsilon(result.settings)} An analogue is "
+        "another moment that matches in the chosen set, J*(ε), and coverage is the share of rows "
+        "that have one.",
+        result.rows,
+        {
+            "ε": "epsilon",
+            "chosen set": lambda row: set_in_words(row.embedding, words, lead),
+            "error": "rmse",
+            "coverage": lambda row: None if row.coverage is None else f"{row.coverage:.0%}",
+            "rank": "rank",
+            "best evenly spaced set": lambda row: set_in_words(row.standard_embedding, words, lead),
+            "its error": "standard_rmse",
+        },
+    )
+
+
+VIEW = View("How well do analogues predict?", _sentences, _tables)
