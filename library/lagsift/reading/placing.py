@@ -66,7 +66,8 @@ def on_timeline(
         reading.note(
             "absent_times",
             f"Times without a row are {'0' if summed else 'gaps'}: {absent:,} of "
-            f"{group_bounds[-1]:,}, the first being {first}. For longer steps, set the option resample.",
+            f"{group_bounds[-1]:,}, the first being {first}. "
+            "For longer steps, set the option resample.",
         )
         present, table = table, np.full((len(table), group_bounds[-1]), np.nan)
         table[: width * summed] = 0

@@ -82,7 +82,7 @@ def _layout(
     if stated is None and is_count(rows, below, any(names)):
         reading.note(
             "rows_skipped",
-            f"The count {listed(rows[0])} is passed over. If it is data, set the option skip_rows to 0.",
+            f"The count {listed(rows[0])} is passed over. The option skip_rows changes that.",
         )
         del lines[first]
         return _layout(text, lines, comments, shape, reading)

@@ -58,7 +58,7 @@ def find_times(columns: list[Column], reading: Reading) -> Times | None:
     echoes = [column for column in free if column not in times.columns and _echoes(column, times)]
     reading.note(
         "time",
-        f"The time is taken from {listed(times.columns + echoes)}. The option time chooses another.",
+        f"The time is taken from {listed(times.columns + echoes)}. The option time changes that.",
     )
     return replace(times, columns=times.columns + echoes)
 
@@ -282,8 +282,9 @@ def _require_no_unread_time(columns: list[Column], reading: Reading) -> None:
 
 
 def _note_kept(column: Column, doubt: str, reading: Reading) -> None:
-    kept = "It is kept as a value, and each row is one step. If it is the time, name it in the option time."
-    reading.note("no_time", f"Column {column.name!r} {doubt}. {kept}")
+    kept = "It is kept as a value, and each row is one step."
+    remedy = "If it is the time, name it in the option time."
+    reading.note("no_time", f"Column {column.name!r} {doubt}. {kept} {remedy}")
 
 
 def _unread_time(columns: list[Column]) -> Refused:

@@ -62,7 +62,8 @@ def stacked(columns: list[Column], reading: Reading) -> list[Column]:
     require_size(count * len(periods), len(keys) + 2)
     reading.note(
         "wide",
-        f"Only {listed(list(periods))} are values, as {part}s of 'x'. The option wide changes that.",
+        f"Only {listed(list(periods))} are values, as {part}s of 'x'. "
+        "The option wide changes that.",
     )
     rows = np.repeat(np.arange(count), len(periods))
     return [

@@ -151,8 +151,8 @@ def _tables(result: ForecastResult) -> Iterator[Table]:
     )
     yield table_of(
         "backtest",
-        "The backtest, step by step. It gives the RMS error on the held-out values, that of plainer "
-        "forecasts, and how many values fell in each interval.",
+        "The backtest, step by step. It gives the RMS error on the held-out values, that of "
+        "plainer forecasts, and how many values fell in each interval.",
         result.backtest,
         {
             "group": "group",

@@ -30,7 +30,7 @@ def _sentences(result: PredictionErrorResult) -> Iterator[str]:
     if standard := [row.standard_rmse for row in result.rows if row.standard_rmse is not None]:
         yield f"The best evenly spaced set reaches {rounded(min(standard))}."
     firsts = sum(row.rank == 1 for row in ranked)
-    yield f"The chosen set ranks first at {firsts} of the {len(ranked)} resolutions that have ranks."
+    yield f"The chosen set ranks first at {firsts} of {len(ranked)} ranked resolutions."
 
 
 def _tables(result: PredictionErrorResult) -> Iterator[Table]:
