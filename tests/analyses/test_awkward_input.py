@@ -184,9 +184,8 @@ def test_hostile_series_give_a_result_or_a_refusal(kind, seed):
 )
 def test_what_would_mislead_is_noted(kind, values, code):
     diagnostics = {"trend", "oversampled", "coarse_rounding"}
-    assert {note.code for note in plan(spec_of(kind), values).notes} & diagnostics == {code} - {
-        None
-    }
+    expected = {code} if code and kind != "forecast" else set()  # A forecast models all three.
+    assert {note.code for note in plan(spec_of(kind), values).notes} & diagnostics == expected
 
 
 @every_kind

@@ -25,7 +25,7 @@ HEAVY = np.rint(30 * np.random.default_rng(0).pareto(1.5, 500)).clip(max=3000)
 def test_codes_outside_the_rest_are_gaps(values, codes):
     series = read(npy(np.append(values, codes)))
     assert columns(series)["x"] == values.tolist() + [None] * len(codes)
-    assert "missing=none" in notes(series)["missing_code"]
+    assert "option missing to none" in notes(series)["missing_code"]
 
 
 @pytest.mark.parametrize(

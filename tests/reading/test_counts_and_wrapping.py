@@ -75,7 +75,7 @@ def test_a_value_may_equal_the_count():
 def test_a_wrapped_series_that_runs_on_from_line_to_line(length, width, delimiter, end):
     series = read(lines(WAVE[:length], width, delimiter, end))
     assert columns(series) == {"x": WAVE[:length].tolist()}
-    assert "`wide`" in notes(series)["wide"]
+    assert "option wide" in notes(series)["wide"]
 
 
 def test_titles_footers_and_gaps_of_a_wrapped_series():
@@ -104,7 +104,7 @@ def test_wrapped_noise_is_settled_by_wide():
     assert "`wide=false`" in refusal("ambiguous_layout", body)
     assert read(body, wide=False).values.T.ravel().tolist() == NOISE[:600].tolist()
     body = lines(NOISE[:600], 5)
-    assert "`wide=true`" in notes(read(body))["columns"]
+    assert "option wide" in notes(read(body))["columns"]
     assert columns(read(body, wide=True)) == {"x": NOISE[:600].tolist()}
 
 

@@ -34,14 +34,14 @@ def run(stack, monkeypatch, capsys):
 def test_analyze_leads_with_the_answer_then_j_star(run, table):
     status, out, _ = run(table, "--target", "flow")
     assert status == 0
-    assert out.index("depends on flow[-2, 0]") < out.index("J*(ε)")
-    assert len(re.findall(r"\d  flow\[-2, 0\]\n", out)) > 5
+    assert out.index("depends on flow 1 ") < out.index("J*(ε)")
+    assert len(re.findall(r"  flow\[-2, 0\]\n", out)) > 5
 
 
 def test_one_report_holds_every_answer_before_any_figure(run, table, tmp_path):
     status, _, _ = run(table, "--target=flow", "--json", f"--report={tmp_path / 'r.html'}")
     page = (tmp_path / "r.html").read_text()
-    answers = "depends on flow[-2, 0]", "that best predict", "is about"
+    answers = "depends on flow 1 ", "that best predict", "is about"
     assert status == 0
     assert max(map(page.index, answers)) < page.index("<svg")
     assert "<title>plant.csv" in page

@@ -16,7 +16,7 @@ def test_the_route_gives_a_page_that_may_load_nothing(http, client):
     page = http.get(f"/v1/jobs/{job.id}/report", headers=WAIT)
     assert page.headers["content-type"] == "text/html; charset=utf-8"
     assert "default-src 'none'" in page.headers["content-security-policy"]
-    assert page.text.index("depends on &lt;b&gt;load&lt;/b&gt;[") < page.text.index("<svg")
+    assert page.text.index("depends on &lt;b&gt;load&lt;/b&gt; ") < page.text.index("<svg")
     assert "<b>load" not in page.text
     assert "://" not in page.text
 

@@ -32,7 +32,7 @@ def test_the_map_fills_exactly_the_cells_of_each_best_set(case):
     shortlist = result.settings.shortlist
     terms = [(column, offset) for column in shortlist for offset in reversed(shortlist[column])]
     for place, (column, offset) in enumerate(terms):
-        assert str(offset) in axes.get_yticklabels()[place].get_text()
+        assert str(1 - offset) in axes.get_yticklabels()[place].get_text()
         spans = [path.get_extents() for path in axes.collections[place].get_paths()]
         for row in result.rows:
             filled = any(span.contains(row.epsilon, place) for span in spans)
@@ -84,5 +84,5 @@ def test_recent_values_keep_to_the_group_and_show_its_gaps():
 
 def test_a_notebook_gets_the_answer_its_figures_and_its_table():
     html = result_of("lags")._repr_html_()
-    assert html.index("depends on x[-2, 0]") < html.index("<svg") < html.index("<table>")
+    assert html.index("depends on x 1 step") < html.index("<table>") < html.index("<svg")
     assert "<script" not in result_of("lags among 200")._repr_html_()

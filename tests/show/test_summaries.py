@@ -15,7 +15,7 @@ def test_the_cases_cover_every_kind():
 @pytest.mark.parametrize("length", [3000, 8000])
 def test_the_named_set_is_the_true_one_and_not_the_part_that_few_pairs_support(length):
     values = autoregressive(length, {0: 0.3, -4: 0.3, -6: 0.3})
-    assert "are x[-6, -4, 0] at" in analyse(OptimalEmbedding(), values).summary
+    assert "are x 1, 5 and 7 steps earlier, at" in analyse(OptimalEmbedding(), values).summary
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -30,13 +30,13 @@ def test_numbers_are_those_of_the_tables():
     assert f"is {result.rows[0].conditional_entropy:.3g} ± " in result.summary
     result = analyse(Forecast(), 1e6 + 1e3 * X)
     assert f"about {result.forecast[0].value:,.0f} " in result.summary
-    assert "is 2 at dimension 2; 1 at dimension 3" in result_of("delays").summary
-    assert "than chance would, at dimension 2." in result_of("one delay").summary
+    assert "is 2 steps for 2 values" in result_of("delays").summary
+    assert "than chance would, for 2 values." in result_of("one delay").summary
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if "without pairs" in case])
 def test_an_empty_answer_says_what_to_try(case):
-    assert "coarser `epsilons`" in result_of(case).summary
+    assert "larger values of the option epsilons" in result_of(case).summary
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -49,6 +49,6 @@ def test_printed_text_leads_with_the_answer_and_cannot_steer_a_terminal(case):
 
 def test_a_transform_and_a_given_embedding_are_named():
     summary = result_of("errors of noise").summary
-    assert "predicts the next value of Δlog x better than its mean" in summary
+    assert "predicts the next change in log x better than its mean" in summary
     assert "changes in the logarithms" in summary
-    assert "uses x[-5], as given" in analyse(Forecast(embedding={"x": [-5]}), X).summary
+    assert "uses x 6 steps earlier, as given" in analyse(Forecast(embedding={"x": [-5]}), X).summary

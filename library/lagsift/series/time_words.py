@@ -41,7 +41,7 @@ class TimeWords:
     ) -> None:
         """`column` is the name of the time column, and `zone` the zone that its times came in."""
         self._time, self._zone = time, zone
-        self._size, self._unit = _step(time, column) if time else (1, "step")
+        self._size, self._unit = _step(time, column)
 
     @property
     def steps(self) -> str:
@@ -141,8 +141,10 @@ class TimeWords:
         return counted(float(f"{amount:.4g}"), unit)
 
 
-def _step(time: "TimeInfo", column: str | None) -> tuple[float, str]:
+def _step(time: "TimeInfo | None", column: str | None) -> tuple[float, str]:
     """The size of a step, in the largest unit of which it is a whole number."""
+    if not time:
+        return 1, "step"
     if time.unit == "number":
         found = _UNIT_IN_A_NAME.fullmatch((column or "").lower())
         return (time.step, found[2] or _SHORT_UNITS[found[1]]) if found else (1, "step")

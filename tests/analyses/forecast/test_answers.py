@@ -135,7 +135,7 @@ def test_the_backtest_scores_its_own_predictions():
         )
         assert score.persistence_mae == pytest.approx(abs(changes).mean())
         assert score.coverage[0].covered == pytest.approx(100 * np.mean(inside))
-    assert "over steps 1 to 3" in result.summary
+    assert "up to 3 steps ahead" in result.summary
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_closed_hours_are_marked_and_the_open_ones_are_on_time():
     result = lagsift.forecast(pd.Series(np.tile(profile, 40) + noise(400), hours), horizon=24)
     assert [row.closed for row in result.forecast] == [True] * 14 + [False] * 10
     assert_allclose(values_of(result.forecast[14:]), profile, atol=1)
-    assert "T08:00" in result.summary
+    assert " 08:00" in result.summary
 
 
 def test_a_daily_peak_keeps_its_hour_when_the_clocks_change():
@@ -135,7 +135,7 @@ def test_what_was_never_negative_is_not_forecast_below_zero():
 def test_the_plainest_series_get_a_forecast_that_names_its_model(values, expected, tolerance):
     result = forecast(values, horizon=4)
     assert_allclose(values_of(result.forecast), expected, atol=tolerance + 1e-9)
-    assert "It comes mainly from" in result.summary
+    assert "comes mainly from" in result.summary
 
 
 @pytest.mark.parametrize("seed", range(3))

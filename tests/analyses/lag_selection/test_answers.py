@@ -42,7 +42,7 @@ def test_a_linear_model_does_for_an_autoregression_only():
     assert result.linear.adequate
     assert result.alternatives == []
     assert [(row.changes, row.p_value < 1e-20) for row in result.evidence] == [("mean", True)] * 2
-    assert result.summary.startswith("The next value of x depends on x[-2, 0].")
+    assert result.summary.startswith("The next value of x depends on x 1 step and 3 steps earlier.")
     result = analyse(systems.generalized_henon(5000))
     assert not result.linear.adequate
     assert [row.offset for row in result.evidence] == [-2, -3]

@@ -122,7 +122,7 @@ def test_required_terms_stay_and_are_judged():
     assert result.embedding == {"x": [-30, -2, 0]}
     judged = {row.offset: (row.required, row.changes) for row in result.evidence}
     assert judged == {-30: (True, None), -2: (False, "mean"), 0: (True, "mean")}
-    assert "not shown to add to the rest (p > 0.005): x[-30]" in result.summary
+    assert "not shown to add to the rest (p > 0.005): x 31 steps earlier" in result.summary
 
 
 def test_a_required_column_need_not_be_an_input():

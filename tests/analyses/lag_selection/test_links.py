@@ -81,7 +81,7 @@ def test_alpha_lets_in_the_nearest_miss():
     closest = strict.rejected[0]
     assert (strict.embedding, len(strict.rejected), closest.reason) == ({}, 5, "not_significant")
     assert closest.single_p_value < closest.p_value
-    assert f"The closest is u[{closest.offset}]" in strict.summary
+    assert f"The closest is u {closest.lag} steps earlier" in strict.summary
     (row,) = analyse(columns, alpha=2 * closest.p_value, **fields).evidence
     assert (row.column, row.lag, row.p_value) == (
         "u",
@@ -141,7 +141,7 @@ def test_j_star_spreads_its_candidates_over_a_flows_memory():
     walk = systems.autoregressive(2000, {0: 0.97})
     assert support.plan(OptimalEmbedding(), walk).settings.history == 10
     short = support.analyse(OptimalEmbedding(history=3), flow)
-    assert "leans on the oldest candidate, at offset -2" in short.summary
+    assert "leans on the oldest value tried, 3 steps earlier" in short.summary
     coarse = support.analyse(OptimalEmbedding(history=3, epsilons=[5, 8]), flow)
     assert "none resolves the dynamics" in coarse.summary
 
