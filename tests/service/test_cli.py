@@ -86,7 +86,7 @@ def test_every_analysis_is_shown(run, table, kind):
         kind, fields = "lag_selection", ["--over", "columns"]
     status, out, _ = run(table, "--kind", kind, *fields)
     assert status == 0
-    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n  .+:\n  .+\n  .*\d", out)
+    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n(  .+\n)*  .+\.\n  .+\n  .*\d", out)
 
 
 @pytest.mark.parametrize("kind", SPECS)
