@@ -1,6 +1,5 @@
-"""What browsers need: limits on what a page may do, and errors as pages."""
+"""What browsers need: limits on what a page may do, and errors and progress as pages."""
 
-from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,7 +8,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Template
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lagsift.client.schema import JobInfo, Problem
+from lagsift.client.schema import JobInfo
+from lagsift.errors import APIError
 
 STATIC = Path(__file__).parent / "static"
 
@@ -22,7 +22,14 @@ _ON_EVERY_ANSWER = [
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
 ]
-_PROBLEM_PAGE = Template((STATIC / "problem.html").read_text("utf-8"), autoescape=True)
+_HEADINGS = {
+    403: "This server is private",
+    404: "There is nothing here",
+    409: "There is no result",
+    500: "Something went wrong",
+    503: "The server cannot answer now",
+}
+_NOTICE = Template(Path(__file__).with_name("notice.html").read_text("utf-8"), autoescape=True)
 
 
 class NotEmbeddable:
@@ -44,23 +51,43 @@ def wants_page(request: Request) -> bool:
     return request.method == "GET" and request.headers.get("accept", "").startswith("text/html")
 
 
-def problem_page(request: Request, problem: Problem, job: JobInfo | None = None) -> Response:
-    """`job` is the one that has no result. While it is unfinished, the page shows its progress."""
-    home = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
-    heading, detail, place = HTTPStatus(problem.status).phrase, problem.detail, ""
-    progress, headers = None, {"Content-Security-Policy": PAGE_POLICY}
-    id = request.path_params.get("id", "")
-    if job or (problem.status == 401 and id.startswith("job_")):
-        heading, place = "There is no result", f"#job={quote(id, safe='')}"
-    if problem.status == 401:
-        # A link cannot carry the key. The page has it, or asks for it.
-        heading, detail = "This server needs a key", "Give it once, on the start page."
-        headers |= {"Refresh": f"0; url={home}{place}"} if place else {}
-    elif job and not job.ended:
-        heading = "Waiting for a worker" if job.status == "queued" else "Working"
-        progress, detail = job.progress, f"{job.progress:.0%} is done. The answer will appear here."
-        headers["Refresh"] = "1"
-    page = _PROBLEM_PAGE.render(
-        home=home, heading=heading, detail=detail, progress=progress, place=place
+def progress_page(request: Request, job: JobInfo) -> Response:
+    """It reloads itself, and so turns into what was asked for when the job ends."""
+    heading = "Waiting for a worker" if job.status == "queued" else "Working"
+    detail = f"{job.progress:.0%} is done. The answer will appear here."
+    page = _notice(request, 409, heading, detail, job.progress)
+    page.headers["Refresh"] = "1"
+    return page
+
+
+def error_page(request: Request, error: APIError) -> Response:
+    if error.status != 401:
+        heading = _HEADINGS.get(error.status, "That cannot be done")
+        return _notice(request, error.status, heading, error.detail)
+    page = _notice(request, 401, "This server needs a key", "Give it once, on the start page.")
+    if job := _job_fragment(request):
+        # A link cannot carry the key. The start page has it, or asks for it.
+        page.headers["Refresh"] = f"0; url={_home(request)}{job}"
+    return page
+
+
+def _notice(
+    request: Request, status: int, heading: str, detail: str, progress: float | None = None
+) -> Response:
+    job = "" if status in (403, 404) else _job_fragment(request)
+    page = _NOTICE.render(
+        home=_home(request), job=job, heading=heading, detail=detail, progress=progress
     )
-    return HTMLResponse(page, problem.status, headers)
+    return HTMLResponse(page, status, {"Content-Security-Policy": PAGE_POLICY})
+
+
+def _home(request: Request) -> str:
+    """The start page's address. It is relative, so that it holds behind a proxy."""
+    path: bytes = request.scope["raw_path"]
+    return "../" * (path.count(b"/") - 1) or "./"
+
+
+def _job_fragment(request: Request) -> str:
+    """What makes the start page open the job that this request is about, if there is one."""
+    id = request.path_params.get("id", "")
+    return f"#job={quote(id, safe='')}" if id.startswith("job_") else ""

@@ -3,6 +3,7 @@
 Each point keeps the least and the greatest value of its steps, so no spike is averaged away.
 """
 
+import math
 from typing import Annotated
 
 import numpy as np
@@ -50,10 +51,13 @@ class Preview(Response):
 def preview(series: Series, options: PreviewOptions) -> Preview:
     labels = series.group_labels
     if options.group is not None and options.group not in labels:
-        raise Refused("unknown_group", f"There is no group {options.group[:80]!r}. See `group`.")
+        raise Refused(
+            "unknown_group",
+            f"There is no group {options.group[:80]!r}. Choose from {list(labels[:20])}.",
+        )
     number = 0 if options.group is None else labels.index(options.group)
     first, end = series.group_bounds[number : number + 2]
-    starts = np.arange(0, end - first, -((first - end) // options.points))
+    starts = np.arange(0, end - first, math.ceil((end - first) / options.points))
 
     def extremes(name: str) -> ColumnPreview:
         values = series.column(name)[first:end]

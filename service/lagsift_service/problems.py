@@ -2,8 +2,7 @@
 
 import json
 import logging
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -13,11 +12,9 @@ from redis import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from lagsift.analyses.registry import SPECS
-from lagsift.client.schema import JobInfo, Problem, Remedy
+from lagsift.client.schema import JobInfo, Problem
 from lagsift.errors import APIError, Refused
-from lagsift.series.schema import ReadOptions
-from lagsift_service.browser import problem_page, wants_page
+from lagsift_service.browser import error_page, progress_page, wants_page
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +26,6 @@ _HEADERS = {
     429: {"Retry-After": "2"},
     503: {"Retry-After": "1"},
 }
-_OPTIONS = set(ReadOptions.model_fields).union(*(spec.model_fields for spec in SPECS.values()))
-_OPTIONS -= {"kind", "analysis"}
-_QUOTED_OPTION = re.compile(r"`(\w+)(?:=([^`]+))?`")
 _ERRORS_SHOWN = 5
 _REWORDED = {
     "extra_forbidden": "Unknown field. Remove it, or check its spelling against /docs",
@@ -40,70 +34,40 @@ _REWORDED = {
 }
 
 
-class Invalid(Refused):
-    """A request that does not fit its schema."""
-
-    fields: Sequence[str] = ()
-
-
-class NoResult(Refused):
-    job: JobInfo
-
-
-def invalid(errors: Iterable[Mapping[str, Any]]) -> Invalid:
+def invalid(errors: Iterable[Mapping[str, Any]]) -> Refused:
     """pydantic's errors as one sentence each, without the input that it would echo."""
-    sentences, fields = [], []
+    sentences = []
     for error in list(errors)[:_ERRORS_SHOWN]:
         path = [str(part)[:80] for part in error["loc"] if not str(part).endswith((">", "]"))]
         message = _REWORDED.get(error["type"], error["msg"].removeprefix("Value error, ")[:400])
         sentences.append(f"{'.'.join(path) or 'body'}: {message}.")
-        fields += [part for part in path if part in _OPTIONS][:1]
-    refusal = Invalid("invalid_request", " ".join(sentences))
-    refusal.fields = fields
-    return refusal
+    return Refused("invalid_request", " ".join(sentences))
 
 
-def no_result(job: JobInfo) -> NoResult:
+def no_result(request: Request, job: JobInfo) -> Response:
     why = f"The job is {job.status}. Ask again later, or wait by sending `Prefer: wait=30`."
     if job.error:
         why = f"The job failed. {job.error.detail}"
     elif job.ended:
         why = "The job was canceled. Submit it again."
-    refusal = NoResult("no_result", why)
-    refusal.job = job
-    return refusal
+    elif wants_page(request):
+        return progress_page(request, job)
+    return refused(request, Refused("no_result", why))
 
 
 def refused(
     request: Request, error: APIError, headers: Mapping[str, str] | None = None
 ) -> Response:
     status = error.status
-    problem = Problem(
-        title=HTTPStatus(status).phrase,
-        status=status,
-        code=error.code,
-        detail=error.detail,
-        remedies=_remedies(error),
-    )
     if wants_page(request):
-        answer = problem_page(request, problem, error.job if isinstance(error, NoResult) else None)
+        answer = error_page(request, error)
     else:
+        title = HTTPStatus(status).phrase
+        problem = Problem(title=title, status=status, code=error.code, detail=error.detail)
         # Escaping to ASCII keeps even a lone surrogate in the user's text from failing here.
         answer = Response(json.dumps(problem.model_dump()), status, media_type=MEDIA_TYPE)
     answer.headers.update(headers or _HEADERS.get(status, {}))
     return answer
-
-
-def _remedies(error: APIError) -> list[Remedy]:
-    """Every message names its options in backticks, as `time` or `resample=1h`."""
-    named = _QUOTED_OPTION.findall(error.detail)
-    if isinstance(error, Invalid):
-        named = [(field, "") for field in error.fields]
-    return [
-        Remedy(field=field, value=value or None)
-        for field, value in dict.fromkeys(named)
-        if field in _OPTIONS
-    ]
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -1,12 +1,14 @@
 """Real Redis, a real API and real workers."""
 
 import os
+import shutil
 import signal
 from contextlib import contextmanager
 
 import httpx2
 import pytest
 import redis
+from playwright.sync_api import expect, sync_playwright
 
 from lagsift import Client
 from lagsift_cli.stack import running_stack
@@ -33,11 +35,16 @@ def interruptible():
 
 
 @contextmanager
-def started(*, data_dir=None, workers=1, threads=2, **settings):
+def started(*, data_dir=None, redis_url="", workers=1, threads=2, **settings):
     environment = {f"LAGSIFT_{name.upper()}": str(value) for name, value in settings.items()}
     listener = listen(Settings(), "127.0.0.1", 0)
     with running_stack(
-        listener, data_dir=data_dir, workers=workers, threads=threads, environment=environment
+        listener,
+        data_dir=data_dir,
+        redis_url=redis_url,
+        workers=workers,
+        threads=threads,
+        environment=environment,
     ) as running:
         if workers:
             running.wait_until_ready()
@@ -66,3 +73,34 @@ def http(stack):
 def store(stack):
     with redis.Redis.from_url(stack.redis_url, socket_timeout=90) as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for longer than a module: while Playwright runs, `asyncio.run` cannot."""
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A new user's tab. It must raise no error, break no policy, and call no other machine."""
+    faults = []
+
+    def check(request):
+        if not request.url.startswith(("http://127.0.0.1:", "http://localhost:", "data:", "blob:")):
+            faults.append(request.url)
+
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.set_default_timeout(60_000)
+        context.on("request", check)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda said: "violates" in said.text and faults.append(said.text))
+        context.on("dialog", lambda dialog: dialog.accept())
+        tab = context.new_page()
+        tab.faults = faults
+        yield tab
+    assert faults == []

@@ -71,14 +71,6 @@ class JobPage(Response):
     """Pass it as `cursor` for the next page. Null on the last page."""
 
 
-class Remedy(Response):
-    """A reading option, or a field of the spec, that can settle a refusal."""
-
-    field: str
-    value: str | None
-    """A value to try, written as in a query."""
-
-
 class Problem(Response):
     """An error, as in RFC 9457."""
 
@@ -88,9 +80,7 @@ class Problem(Response):
     code: str
     """A stable name, for programs."""
     detail: str
-    """The cause and the remedy."""
-    remedies: list[Remedy] = Field(default_factory=list)
-    """The options that `detail` names."""
+    """The cause and the remedy. It names options in backticks, some with a value to try."""
 
 
 class Health(Response):

@@ -62,12 +62,17 @@ async def get_result(
     account: Caller,
     id: str,
     wait: Wait,
-    table: Annotated[str | None, Query(description="As CSV. Empty, the main table.")] = None,
+    request: Request,
+    table: Annotated[
+        str | None, Query(description="A table to get as CSV. An empty name gives the main one.")
+    ] = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
     accept_encoding: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """The whole result as JSON or, with `table` or `Accept: text/csv`, one of its tables."""
-    job = _succeeded(await service.waiting.until_ended(account, id, wait))
+    job = await service.waiting.until_ended(account, id, wait)
+    if job.status != "succeeded":
+        return no_result(request, job)
     if table and table not in (tables := list(RESULTS[job.kind].table_columns())):
         raise Refused("unknown_table", f"There is no table {table[:80]!r}. Choose from {tables}.")
     # A result is loaded only in its turn, since many at once would fill Redis's buffers.
@@ -84,19 +89,17 @@ async def get_result(
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
-async def get_report(service: TheService, account: Caller, id: str, wait: Wait) -> HTMLResponse:
+async def get_report(
+    service: TheService, account: Caller, id: str, wait: Wait, request: Request
+) -> Response:
     """One self-contained page. Until there is a result, a browser is shown the progress."""
-    job = _succeeded(await service.waiting.until_ended(account, id, wait))
+    job = await service.waiting.until_ended(account, id, wait)
+    if job.status != "succeeded":
+        return no_result(request, job)
     # In another process: drawing holds the GIL, and matplotlib's settings are global.
     async with service.rendering.slot(account.owner):
         page = await in_process(as_html, job.kind, await account.result(id))
     return HTMLResponse(page, headers={"Content-Security-Policy": POLICY})
-
-
-def _succeeded(job: JobInfo) -> JobInfo:
-    if job.status != "succeeded":
-        raise no_result(job)
-    return job
 
 
 @router.post("/{id}/cancel", responses=documented(404))

@@ -45,7 +45,7 @@ async def get_series(account: Caller, id: str) -> Response:
 async def preview_series(
     service: TheService, account: Caller, id: str, options: Annotated[PreviewOptions, Query()]
 ) -> Preview:
-    """The least and the greatest value in each of some stretches, for drawing the series."""
+    """The series in few points, for a plot. Each has the least and greatest value of its steps."""
     return await on_series(service, account, id, lambda series: preview(series, options))
 
 

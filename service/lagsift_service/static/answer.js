@@ -3,7 +3,7 @@
 import { json, pathOf, request } from "./api.js";
 import { $, element, fill, save, showProgress } from "./dom.js";
 import { questionOf } from "./jobs.js";
-import { message } from "./words.js";
+import { message } from "./messages.js";
 
 const running = $("#running");
 
@@ -27,7 +27,7 @@ export async function show(job, name, signal, onEnded) {
     // Focus would otherwise be lost with the button.
     if (document.activeElement === cancel) $("#answer-title").focus();
     cancel.hidden = true;
-    onEnded();
+    onEnded(job);
     if (job.status !== "succeeded") {
       const why = job.error ? `The job failed. ${job.error.detail}` : "The job was canceled.";
       return fill($("#no-answer"), message(why));
@@ -59,7 +59,11 @@ async function ended(job, path, signal) {
 function offerDownloads(path, stem) {
   const routes = { csv: "result?table=", json: "result", html: "report" };
   $("#downloads").hidden = false;
-  $("#downloads").onclick = async ({ target: { dataset: { format } } }) => {
+  $("#downloads").onclick = async ({
+    target: {
+      dataset: { format },
+    },
+  }) => {
     if (format) save(await request(`${path}/${routes[format]}`), `${stem}.${format}`);
   };
 }
@@ -69,12 +73,19 @@ function offerDownloads(path, stem) {
  * empty frame. That frame has the report's policy and a sandbox, and so runs no script.
  */
 async function display(report, title, signal) {
-  const frame = element("iframe", { src: "frame", title, sandbox: "allow-same-origin allow-downloads" });
+  const frame = element("iframe", {
+    src: "frame",
+    title,
+    sandbox: "allow-same-origin allow-downloads",
+  });
   const loaded = new Promise((resolve) => (frame.onload = resolve));
   $("#report").replaceChildren(frame);
   const [html] = await Promise.all([report.text(), loaded]);
   signal.throwIfAborted();
-  const { documentElement: root } = new frame.contentWindow.DOMParser().parseFromString(html, "text/html");
+  const { documentElement: root } = new frame.contentWindow.DOMParser().parseFromString(
+    html,
+    "text/html",
+  );
   frame.contentDocument.documentElement.replaceWith(root);
   const fit = () => (frame.height = Math.ceil(root.getBoundingClientRect().height));
   fit();

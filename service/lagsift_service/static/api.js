@@ -11,9 +11,9 @@ export const forgetKey = () => localStorage.removeItem(KEY);
 
 /** Problem details, as the API sends them. With no answer at all, the status is 0. */
 export class Problem extends Error {
-  constructor({ status = 0, detail = NO_ANSWER, remedies = [] }) {
+  constructor({ status = 0, detail = NO_ANSWER }) {
     super(detail);
-    Object.assign(this, { status, remedies });
+    this.status = status;
   }
 }
 

@@ -1,7 +1,7 @@
 // A preview as one strip for each column, on a shared time axis.
 
 import { $, element } from "./dom.js";
-import { number, time } from "./words.js";
+import { axisTimes, number, time } from "./words.js";
 
 const HEIGHT = 1000;
 
@@ -17,7 +17,7 @@ export function charts({ times, columns }) {
     svg.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
   }
   const places = [0, 1, 2, 3, 4].map((quarter) => Math.round((quarter * (times.length - 1)) / 4));
-  const axis = places.map((place) => element("span", {}, time(times[place])));
+  const axis = axisTimes(places.map((place) => times[place])).map((at) => element("span", {}, at));
   return [...strips.map(({ figure }) => figure), element("div", { class: "times" }, axis)];
 }
 
@@ -25,20 +25,32 @@ function strip({ name, low, high }, last) {
   const present = [...low, ...high].filter((value) => value !== null);
   const [least, most] = [Math.min(...present), Math.max(...present)];
   // Halved, so that the range of the largest numbers does not overflow.
-  const y = (value) => Math.round(HEIGHT * (most > least ? (most / 2 - value / 2) / (most / 2 - least / 2) : 0.5));
+  const y = (value) =>
+    Math.round(HEIGHT * (most > least ? (most / 2 - value / 2) / (most / 2 - least / 2) : 0.5));
   // The line passes through the lowest and the highest value of each point, and breaks at a gap.
   const line = low.map((value, x) =>
-    value === null ? "" : `${(low[x - 1] ?? null) === null ? "M" : "L"}${x} ${y(value)}V${y(high[x])}`,
+    value === null
+      ? ""
+      : `${(low[x - 1] ?? null) === null ? "M" : "L"}${x} ${y(value)}V${y(high[x])}`,
   );
   const ends = present.length ? [most, least].map(number) : [];
   const range = present.length ? `from ${ends[1]} to ${ends[0]}` : "no values";
   const svg = element(
     "svg",
-    { viewBox: `0 0 ${last} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": `${name}: ${range}` },
+    {
+      viewBox: `0 0 ${last} ${HEIGHT}`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": `${name}: ${range}`,
+    },
     element("path", { d: line.join("") }),
     element("path", { class: "cursor" }),
   );
-  const scale = element("div", { class: "scale" }, ends.map((end) => element("span", {}, end)));
+  const scale = element(
+    "div",
+    { class: "scale" },
+    ends.map((end) => element("span", {}, end)),
+  );
   const reading = element("span", { class: "hint" });
   const figure = element(
     "figure",

@@ -25,13 +25,25 @@ function ResponseBody(Original, { React: { createElement: h, useMemo } }) {
       return h(
         "div",
         null,
-        h("p", null, "Only the start is shown. ", h("a", { href: whole, download }, "Download it all")),
+        h(
+          "p",
+          null,
+          "Only the start is shown. ",
+          h("a", { href: whole, download }, "Download it all"),
+        ),
         h("pre", { className: "microlight" }, content.slice(0, MOST_SHOWN)),
       );
     }
-    const links = /json/.test(contentType) && typeof content === "string" && JSON.parse(content).links;
-    const link = (name) => h("a", { href: `.${links[name]}`, target: "_blank" }, `Open the ${name}`);
-    return h("div", null, links && h("p", { className: "shortcuts" }, link("report"), link("result")), h(Original, props));
+    const links =
+      /json/.test(contentType) && typeof content === "string" && JSON.parse(content).links;
+    const link = (name) =>
+      h("a", { href: `.${links[name]}`, target: "_blank" }, `Open the ${name}`);
+    return h(
+      "div",
+      null,
+      links && h("p", { className: "shortcuts" }, link("report"), link("result")),
+      h(Original, props),
+    );
   };
 }
 

@@ -2,7 +2,8 @@
 
 import { Problem } from "./api.js";
 import { $, element, fill } from "./dom.js";
-import { hintOf, labelOf, message, valueInWords } from "./words.js";
+import { mentions, message } from "./messages.js";
+import { hintOf, labelOf, valueInWords } from "./words.js";
 
 /** The controls of one form. Each has `name`, `root`, `read()` and `write(value)`. */
 export class Fields {
@@ -47,27 +48,25 @@ export class Fields {
   refuse(problem) {
     if (!(problem instanceof Problem)) throw problem;
     this.clearRefusal();
-    const named = [...new Set(problem.remedies.map(({ field }) => field))];
-    const controls = named.flatMap((name) => this.get(name) ?? []);
+    const remedies = mentions(problem.message).filter(({ name }) => this.get(name));
+    const controls = [...new Set(remedies.map(({ name }) => this.get(name)))];
     for (const { root } of controls) {
       const mark = new Text();
       root.replaceWith(mark);
       this.#moved.push([mark, root]);
     }
-    for (const { field, value } of problem.remedies) {
-      if (value != null && this.get(field)) this.#offer(this.get(field), value);
-    }
-    const bold = (name, words) => named.includes(name) && element("b", {}, words);
-    // A value that the schema refuses comes with its path in the request.
-    const text = problem.message.replace(/\b(?:query|analysis)(?:\.\w+)+(?=: )/g, (path) => {
-      const name = path.split(".").findLast((part) => named.includes(part));
-      return name ? `\`${name}\`` : path;
-    });
+    for (const { name, value } of remedies) if (value) this.#offer(this.get(name), value);
+    const bold = (name, label) => this.get(name) && element("b", {}, label);
     const box = $(".refusal", this.#form);
     fill(
       box,
-      element("p", { role: "alert" }, message(text, bold)),
-      controls.length && element("div", { class: "fields" }, controls.map(({ root }) => root)),
+      element("p", { role: "alert" }, message(problem.message, bold)),
+      controls.length > 0 &&
+        element(
+          "div",
+          { class: "fields" },
+          controls.map(({ root }) => root),
+        ),
     );
     box.focus();
   }
@@ -110,7 +109,11 @@ function field(name, hint, input, methods) {
 
 /** One of some `[value, words]`. */
 export function choice(name, options, hint = hintOf(name)) {
-  const select = element("select", {}, options.map(([, words]) => element("option", {}, words)));
+  const select = element(
+    "select",
+    {},
+    options.map(([, words]) => element("option", {}, words)),
+  );
   return field(name, hint, select, {
     read: () => options[select.selectedIndex]?.[0],
     write(value) {
@@ -121,14 +124,15 @@ export function choice(name, options, hint = hintOf(name)) {
 }
 
 /** Any of some columns. `except(column)` takes one off the list. */
-export function ticks(name, columns) {
+export function ticks(name, columns, hint = hintOf(name)) {
   const boxes = columns.map(() => element("input", { type: "checkbox" }));
   const labels = boxes.map((box, place) => element("label", {}, box, " ", columns[place]));
-  return field(name, hintOf(name), element("div", { class: "ticks" }, labels), {
+  return field(name, hint, element("div", { class: "ticks" }, labels), {
     read: () => columns.filter((_, place) => boxes[place].checked && !labels[place].hidden),
-    except: (column) => labels.forEach((label, place) => (label.hidden = columns[place] === column)),
-    write(values = []) {
-      boxes.forEach((box, place) => (box.checked = values.includes(columns[place])));
+    except: (column) =>
+      labels.forEach((label, place) => (label.hidden = columns[place] === column)),
+    write(values) {
+      boxes.forEach((box, place) => (box.checked = Boolean(values?.includes(columns[place]))));
     },
   });
 }
@@ -140,7 +144,11 @@ export function fromSchema(name, property, hint = hintOf(name) ?? property.descr
   if (values && forms.length === 1) {
     const others = values.filter((value) => value !== property.default);
     const options = others.map((value) => [value, valueInWords(value)]);
-    return choice(name, [[undefined, property.default ?? "automatic"], ...options], hint);
+    return choice(
+      name,
+      [[undefined, valueInWords(property.default ?? "automatic")], ...options],
+      hint,
+    );
   }
   const input = element("input", {
     type: "text",
@@ -169,10 +177,13 @@ function parsed(name, text, type, items) {
       return JSON.parse(text);
     } catch {
       const detail = `\`${name}\` must be JSON, in which a set of values looks like {"x": [-2, 0]}.`;
-      throw new Problem({ detail, remedies: [{ field: name }] });
+      throw new Problem({ detail });
     }
   }
   // The server splits a list of names itself, since a name may hold a comma.
   if (type !== "array" || items?.type === "string") return text;
-  return text.replace(/^\[|\]$/g, "").split(",").map((item) => (/^\s*(null)?\s*$/.test(item) ? null : item.trim()));
+  return text
+    .replace(/^\[|\]$/g, "")
+    .split(",")
+    .map((item) => (/^\s*(null)?\s*$/.test(item) ? null : item.trim()));
 }

@@ -33,7 +33,8 @@ export async function refresh() {
   $("#recent").hidden = !jobs.length;
   $("#older").hidden = !next_cursor || limit === MOST;
   // Nobody asked for this refresh, so its failure is not worth a message.
-  if (jobs.some((job) => !job.finished_at)) timer = setTimeout(() => refresh().catch(() => {}), 3000);
+  if (jobs.some((job) => !job.finished_at))
+    timer = setTimeout(() => refresh().catch(() => {}), 3000);
 }
 
 export function questionOf({ kind, analysis }) {
@@ -57,13 +58,23 @@ async function row(job) {
     {},
     element("a", { id: `open-${job.id}`, href: `#job=${job.id}` }, question),
     element("span", { class: "hint" }, facts.filter(Boolean).join(" · ")),
-    element("button", { id: `delete-${job.id}`, class: "link", "aria-label": `Delete ${question}`, click }, "Delete"),
+    element(
+      "button",
+      { id: `delete-${job.id}`, class: "link", "aria-label": `Delete ${question}`, click },
+      "Delete",
+    ),
   );
 }
 
 function nameOf(id) {
   if (id && !seriesNames.has(id)) {
-    seriesNames.set(id, json(pathOf("series", id)).then(({ name }) => name, () => null));
+    seriesNames.set(
+      id,
+      json(pathOf("series", id)).then(
+        ({ name }) => name,
+        () => null,
+      ),
+    );
   }
   return seriesNames.get(id);
 }

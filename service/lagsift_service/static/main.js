@@ -5,10 +5,10 @@ import * as answer from "./answer.js";
 import { forgetKey, json, orGone, pathOf, request, storedKey } from "./api.js";
 import { $, fill, latest } from "./dom.js";
 import * as jobs from "./jobs.js";
+import { message } from "./messages.js";
 import * as question from "./question.js";
 import * as series from "./series.js";
 import * as upload from "./upload.js";
-import { message } from "./words.js";
 
 const newest = latest();
 const place = () => new URLSearchParams(location.hash.slice(1));
@@ -32,7 +32,13 @@ async function show(job) {
   }
   if (!job) return;
   upload.keep(job.series_id);
-  await answer.show(job, shown?.name, signal, jobs.refresh);
+  await answer.show(job, shown?.name, signal, ended);
+}
+
+/** Some refusals come only from the work itself. Their remedies belong with the question too. */
+function ended({ error }) {
+  if (error && shown) question.offerRemedies(error.detail);
+  jobs.refresh();
 }
 
 async function showSeries(job, signal) {
@@ -42,6 +48,7 @@ async function showSeries(job, signal) {
   shown = wanted && (await (job ? wanted.catch(orGone) : wanted));
   upload.show(shown?.id);
   series.show(shown);
+  document.title = shown?.name ? `${shown.name} · lagsift` : "lagsift";
   await question.show(shown, job?.analysis);
   signal.throwIfAborted();
 }

@@ -1,18 +1,36 @@
 // The question: its kind, target and settings, from the contract's schemas and the series.
 
-import { json } from "./api.js";
+import { json, Problem } from "./api.js";
 import { $, element } from "./dom.js";
 import { choice, Fields, fromSchema, ticks } from "./fields.js";
+import { mentions } from "./messages.js";
 import { plot } from "./series.js";
 import { duration, QUESTIONS } from "./words.js";
 
 const UNFOLDED_QUESTIONS = 4;
-const MAIN_FIELDS = ["target", "horizon", "holdout", "group", "over", "of", "given", "columns", "known_inputs", "inputs"];
+const MAIN_FIELDS = [
+  "target",
+  "horizon",
+  "holdout",
+  "group",
+  "over",
+  "of",
+  "given",
+  "columns",
+  "known_inputs",
+  "inputs",
+];
+const CARRIED_OVER = ["horizon", "holdout", "inputs"];
 /** A natural stretch to forecast, by the size of a step. Any other gets 12 steps. */
 const HORIZONS = { "15 minutes": 96, "30 minutes": 48, "1 hour": 24, "1 day": 14, "1 weekday": 10 };
 
+const KNOWN_AHEAD =
+  "Only their past is used. If you know a column's future, such as a price, add it to the file in final rows where the target is blank.";
+
 const form = $("#question");
 const fields = new Fields(form);
+/** What the user has set by hand. It outlasts a change of target or question. */
+let chosen = {};
 let specs, series, blankAtEnd, target;
 
 const kind = () => $("#kinds :checked").value;
@@ -25,12 +43,16 @@ export function setUp(contract, onSubmitted) {
   const { schemas } = contract.components;
   const { mapping } = schemas.JobRequest.properties.analysis.discriminator;
   // A batch is not a question of its own here, but the setting `over` of any other.
-  const kinds = [...new Set([...Object.keys(QUESTIONS), ...Object.keys(mapping)])].filter((one) => one !== "batch");
+  const kinds = [...new Set([...Object.keys(QUESTIONS), ...Object.keys(mapping)])].filter(
+    (one) => one !== "batch",
+  );
   specs = Object.fromEntries(kinds.map((one) => [one, schemas[mapping[one].split("/").pop()]]));
   const [unfolded, folded] = form.querySelectorAll(".choices");
   kinds.forEach((one, place) => (place < UNFOLDED_QUESTIONS ? unfolded : folded).append(card(one)));
 
-  form.onchange = ({ target: { name } }) => {
+  form.onchange = ({ target: changed }) => {
+    const { name } = changed.closest(".ticks") ?? changed;
+    if (CARRIED_OVER.includes(name)) chosen[name] = fields.get(name).read();
     if (name === "kind") return lay();
     if (name === "over") return adapt();
     if (name !== "target") return;
@@ -72,13 +94,19 @@ export async function show(info, asked = {}) {
   const radios = [...form.elements.kind];
   const network = radios.find(({ value }) => value === "network");
   network.closest("label").hidden = names().length < 2;
-  const chosen = radios.find(({ value }) => value === values.kind) ?? radios[0];
-  chosen.checked = true;
-  $("#kinds details").open = Boolean(chosen.closest("details"));
+  const radio = radios.find(({ value }) => value === values.kind) ?? radios[0];
+  radio.checked = true;
+  $("#kinds details").open = Boolean(radio.closest("details"));
+  chosen = {};
   lay();
   if (values.kind) fields.write({ inputs: [], known_inputs: [], horizon: undefined, ...values });
   adapt();
   $("#ask").hidden = false;
+}
+
+/** Shows why a job failed, if a setting can change that. */
+export function offerRemedies(detail) {
+  if (mentions(detail).some(({ name }) => fields.get(name))) fields.refuse(new Problem({ detail }));
 }
 
 function card(one) {
@@ -100,10 +128,15 @@ function spec() {
 
 function lay() {
   const { properties } = specs[kind()];
-  const all = ["over", ...Object.keys(properties)].flatMap((name) => control(name, properties) || []);
+  const all = ["over", ...Object.keys(properties)].flatMap(
+    (name) => control(name, properties) || [],
+  );
   const rank = ({ name }) => MAIN_FIELDS.indexOf(name);
   const main = all.filter((one) => rank(one) >= 0).sort((one, other) => rank(one) - rank(other));
-  fields.lay([$("#main-fields"), main], [$(".more .fields", form), all.filter((one) => rank(one) < 0)]);
+  fields.lay(
+    [$("#main-fields"), main],
+    [$(".more .fields", form), all.filter((one) => rank(one) < 0)],
+  );
   suggest();
 }
 
@@ -111,25 +144,36 @@ function lay() {
 function control(name, properties) {
   const [several, groups] = [names().length > 1, series.groups.map(({ label }) => label)];
   const options = (values) => values.map((value) => [value, value]);
+  // Only a column that goes on after another has ended can be known in advance.
+  const goOn = new Set(blankAtEnd.values()).size > 1;
   switch (name) {
     case "kind":
       return null;
     case "target":
       return several && choice(name, options(names()));
     case "inputs":
+      return (
+        several && ticks(name, names(), properties.known_inputs && !goOn ? KNOWN_AHEAD : undefined)
+      );
     case "columns":
       return several && ticks(name, names());
     case "known_inputs":
-      return new Set(blankAtEnd.values()).size > 1 && ticks(name, [...blankAtEnd.keys()]);
+      return goOn && ticks(name, [...blankAtEnd.keys()]);
     case "group":
-      return groups.length > 1 && choice(name, [[undefined, "every group"], ...options(groups)], "The group to forecast.");
+      return (
+        groups.length > 1 &&
+        choice(name, [[undefined, "every group"], ...options(groups)], "The group to forecast.")
+      );
     case "over": {
       // A forecast already answers for each group.
       const ways = [
         groups.length > 1 && !properties.group && ["groups", "each group on its own"],
         several && properties.target && ["columns", "each column in turn"],
       ].filter(Boolean);
-      return ways.length > 0 && choice(name, [[undefined, properties.target ? "the target" : "the whole series"], ...ways]);
+      return (
+        ways.length > 0 &&
+        choice(name, [[undefined, properties.target ? "the target" : "the whole series"], ...ways])
+      );
     }
     default:
       return fromSchema(name, properties[name]);
@@ -153,6 +197,7 @@ function suggest() {
     columns: names(),
     of: { [target]: [1] },
     given: { [target]: [0] },
+    ...chosen,
   });
   adapt();
 }
@@ -173,5 +218,6 @@ function describeHorizon() {
   const horizon = fields.get("horizon");
   if (!horizon || !series.time || series.time.unit === "number") return;
   const steps = Number(horizon.read() ?? 1);
-  $(".hint", horizon.root).textContent = steps > 0 ? `That is ${duration(series.time, steps)}.` : "";
+  $(".hint", horizon.root).textContent =
+    steps > 0 ? `That is ${duration(series.time, steps)}.` : "";
 }

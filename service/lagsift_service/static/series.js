@@ -3,10 +3,12 @@
 import { json, pathOf, query } from "./api.js";
 import { charts } from "./chart.js";
 import { $, element, fill, latest } from "./dom.js";
+import { message } from "./messages.js";
 import { wayTo } from "./upload.js";
-import { count, duration, listed, message, moment, time } from "./words.js";
+import { count, duration, moment, time } from "./words.js";
 
 const MOST_PLOTTED = 4;
+const MOST_NAMED = 20;
 const ROLES = { value: "Values", time: "Time", group: "Groups", ignored: "Other columns" };
 
 const groupShown = $("#group-shown");
@@ -31,7 +33,10 @@ export function show(info) {
   fill($("#roles"), roles(info));
   const link = (name, words) =>
     wayTo(name) && element("button", { class: "link", click: wayTo(name) }, words);
-  fill($("#notes"), info.notes.map((note) => element("li", {}, message(note.message, link))));
+  fill(
+    $("#notes"),
+    info.notes.map((note) => element("li", {}, message(note.message, link))),
+  );
 }
 
 /** Draws this column large and a few others small, and gives the preview. */
@@ -45,24 +50,31 @@ export async function plot(column) {
   const path = `${pathOf("series", series.id)}/preview?${query(options)}`;
   const preview = await json(path, { signal: newest() });
   const more = names.size - MOST_PLOTTED;
-  const hint = `${count(more, "more column")} can be seen by choosing one as the target.`;
-  $("#charts").replaceChildren(...charts(preview), more > 0 ? element("p", { class: "hint" }, hint) : "");
+  const hint = `${count(more, "more column")}. To see one, choose it as the target below.`;
+  $("#charts").replaceChildren(
+    ...charts(preview),
+    more > 0 ? element("p", { class: "hint" }, hint) : "",
+  );
   return preview;
 }
 
 function facts({ length, time: axis, groups }) {
   const steps = count(length, "step") + (axis ? ` of ${duration(axis)}` : ", one for each row");
-  const span = axis && `from ${time(axis.first)} to ${time(axis.last)}`;
-  const runs = groups.length > 1 && `in ${count(groups.length, "group")}`;
-  return `${[steps, span, runs].filter(Boolean).join(", ")}.`;
+  const span = axis ? `, from ${time(axis.first)} to ${time(axis.last)}` : "";
+  const runs = groups.length > 1 ? `${count(groups.length, "group")}, and in all ` : "";
+  return `${runs}${steps}${span}.`;
 }
 
+/** Each name has a box of its own, since it may hold commas and brackets. */
 function roles({ roles, columns, length }) {
-  const values = columns.map(({ name, count: present }) =>
-    present < length ? `${name} (${count(length - present, "gap")})` : name,
-  );
+  const box = ({ name, count: present }) => {
+    const gaps = present < length && ` ${(length - present).toLocaleString("en")} missing`;
+    return element("span", { class: "column" }, name, element("span", { class: "hint" }, gaps));
+  };
   return Object.entries(ROLES).flatMap(([role, heading]) => {
-    const names = role === "value" ? values : roles.filter((one) => one.role === role).map(({ name }) => name);
-    return names.length ? [element("dt", {}, heading), element("dd", {}, listed(names))] : [];
+    const own = role === "value" ? columns : roles.filter((one) => one.role === role);
+    const more = own.length > MOST_NAMED && `and ${own.length - MOST_NAMED} more`;
+    const names = element("dd", {}, own.slice(0, MOST_NAMED).map(box), more);
+    return own.length ? [element("dt", {}, heading), names] : [];
   });
 }

@@ -17,7 +17,10 @@ export function setUp(contract, navigate) {
   const options = contract.paths["/v1/series"].post.parameters.filter(
     (option) => option.in === "query" && option.name !== "name",
   );
-  fields.lay([$(".more .fields", form), options.map(({ name, schema }) => fromSchema(name, schema))]);
+  fields.lay([
+    $(".more .fields", form),
+    options.map(({ name, schema }) => fromSchema(name, schema)),
+  ]);
   form.onsubmit = (event) => {
     event.preventDefault();
     return read();
@@ -101,13 +104,17 @@ async function read() {
 }
 
 function unreadable() {
-  const detail = "The file has changed or moved since you chose it, or is a folder. Choose it again.";
+  const detail =
+    "The file has changed or moved since you chose it, or is a folder. Choose it again.";
   throw new Problem({ detail });
 }
 
 /** Options name columns and count lines, so it helps to see them. */
 async function showHead() {
-  const text = await file.slice(0, 4000).text().catch(() => "");
+  const text = await file
+    .slice(0, 4000)
+    .text()
+    .catch(() => "");
   $("#head").hidden = !text || text.includes("\0");
   $("#head pre").textContent = text.split(/\r\n?|\n/, 12).join("\n");
 }
