@@ -78,7 +78,7 @@ def store(stack):
 @pytest.fixture(scope="module")
 def browser():
     """Not for longer than a module: while Playwright runs, `asyncio.run` cannot."""
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         yield launched
@@ -95,7 +95,7 @@ def page(browser):
             faults.append(request.url)
 
     with browser.new_context(reduced_motion="reduce") as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(20_000)
         context.on("request", check)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda said: "violates" in said.text and faults.append(said.text))

@@ -43,7 +43,7 @@ def keyed(stack):
 
 def ask(page):
     """Gives the id and the spec of the job that the page submits."""
-    with page.expect_response(lambda answer: answer.request.method == "POST") as submitted:
+    with page.expect_response("**/v1/jobs") as submitted:
         button(page, "Get the answer").click()
     job = submitted.value.json()
     assert submitted.value.status == 202, job
@@ -303,7 +303,7 @@ def test_another_site_cannot_act_through_the_user_s_browser(
             page.eval_on_selector("iframe", "(frame, url) => frame.src = url", url)
         page.faults.clear()
 
-        with page.expect_response(f"{path}/cancel") as posted:
+        with page.expect_navigation(url=f"{path}/cancel") as posted:
             submit = "(form, url) => { form.action = url; form.submit() }"
             page.eval_on_selector("form", submit, f"{path}/cancel")
         assert posted.value.status == (401 if key else 403)

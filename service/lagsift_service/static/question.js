@@ -50,9 +50,7 @@ export function setUp(contract, onSubmitted) {
   const [unfolded, folded] = form.querySelectorAll(".choices");
   kinds.forEach((one, place) => (place < UNFOLDED_QUESTIONS ? unfolded : folded).append(card(one)));
 
-  form.onchange = ({ target: changed }) => {
-    const { name } = changed.closest(".ticks") ?? changed;
-    if (CARRIED_OVER.includes(name)) chosen[name] = fields.get(name).read();
+  form.onchange = ({ target: { name } }) => {
     if (name === "kind") return lay();
     if (name === "over") return adapt();
     if (name !== "target") return;
@@ -60,7 +58,11 @@ export function setUp(contract, onSubmitted) {
     suggest();
     return plot(target);
   };
-  form.oninput = describeHorizon;
+  form.oninput = ({ target: edited }) => {
+    const { name } = edited.closest(".ticks") ?? edited;
+    if (CARRIED_OVER.includes(name)) chosen[name] = fields.get(name).read();
+    describeHorizon();
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.ariaBusy === "true") return;
