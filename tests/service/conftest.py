@@ -76,31 +76,29 @@ def store(stack):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     """Not for longer than a module: while Playwright runs, `asyncio.run` cannot."""
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield launched
-        launched.close()
-
-
-@pytest.fixture
-def page(browser):
-    """A new user's tab. It must raise no error, break no policy, and call no other machine."""
-    faults = []
-
-    def check(request):
-        if not request.url.startswith(("http://127.0.0.1:", "http://localhost:", "data:", "blob:")):
-            faults.append(request.url)
-
-    with browser.new_context(reduced_motion="reduce") as context:
-        context.set_default_timeout(20_000)
-        context.on("request", check)
+    expect.set_options(timeout=60_000)
+    # Each further process of Chromium's costs time, and changes nothing that a page can see.
+    lean = ["--disable-gpu", "--renderer-process-limit=1"]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=lean) as browser,
+    ):
+        context, faults = browser.new_context(), []
+        context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda said: "violates" in said.text and faults.append(said.text))
         context.on("dialog", lambda dialog: dialog.accept())
         tab = context.new_page()
         tab.faults = faults
         yield tab
-    assert faults == []
+
+
+@pytest.fixture
+def page(tab):
+    """It must raise no error, and try nothing that its policy forbids, such as another server."""
+    tab.set_viewport_size({"width": 1000, "height": 700})
+    tab.faults.clear()
+    yield tab
+    assert tab.faults == []

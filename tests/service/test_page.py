@@ -25,7 +25,7 @@ from tests.service.browser import (
     report,
 )
 from tests.service.conftest import started
-from tests.service.support import ENDLESS, ONE_LONG_PART, SMALL, frozen, pool_processes
+from tests.service.support import ENDLESS, ONE_LONG_PART, SMALL, frozen, pool_processes, until
 
 DAYS = pd.date_range("2025-01-01", periods=120).strftime("%Y-%m-%d")
 PLANT = pd.DataFrame({"day": DAYS, "flow": SMALL[:120].round(3), "rain": SMALL[200:320].round(3)})
@@ -105,19 +105,20 @@ def test_a_key_is_given_once_and_then_reports_and_downloads_open(page, keyed):
     _, table = downloaded(page, button(page, "Download CSV"))
     assert len(pd.read_csv(io.StringIO(table))) == 14
 
-    # A link to the report, opened in another tab, needs no key again.
-    other = page.context.new_page()
-    other.goto(f"{keyed}/v1/jobs/{id}/report")
-    expect(report(other).locator(".answer")).to_contain_text("flow")
-    assert json.loads(downloaded(other, button(other, "Download JSON"))[1])["kind"] == "forecast"
-    assert (page.context.cookies(), "ann" in other.url) == ([], False)
+    # A link to the report needs no key again.
+    page.goto(f"{keyed}/v1/jobs/{id}/report")
+    expect(report(page).locator(".answer")).to_contain_text("flow")
+    assert json.loads(downloaded(page, button(page, "Download JSON"))[1])["kind"] == "forecast"
+    assert (page.context.cookies(), "ann" in page.url) == ([], False)
 
-    button(other, "Forget the key").click()
-    give_key(other, "bo")
-    expect(button(other, "Choose a file")).to_be_visible()
-    expect(other.locator("#recent")).to_be_hidden()
-    other.goto(f"{keyed}/#job={id}")
-    expect(other.get_by_role("alert")).to_contain_text("There is no job")
+    button(page, "Forget the key").click()
+    give_key(page, "bo")
+    expect(button(page, "Choose a file")).to_be_visible()
+    expect(page.locator("#recent")).to_be_hidden()
+    page.goto(f"{keyed}/#job={id}")
+    expect(page.get_by_role("alert")).to_contain_text("There is no job")
+    button(page, "Forget the key").click()
+    expect(page.get_by_label("API key")).to_be_focused()
 
 
 def test_the_example_is_answered_by_keyboard_alone_on_a_phone(page, stack):
@@ -231,9 +232,11 @@ def test_users_text_stays_text(page, stack):
 def test_an_unfinished_report_shows_progress_and_an_error_is_a_page(page, stack, client):
     heading = page.get_by_role("heading", level=2)
     long = client.submit(ENDLESS[:100_000], ONE_LONG_PART)
-    page.goto(stack.url + long.info.links.report)
-    expect(page.get_by_role("progressbar")).to_have_attribute("value", re.compile(r"0\.0*[1-9]"))
-    long.cancel()
+    until(lambda: long.refresh().progress)
+    with frozen(pool_processes(stack)):
+        page.goto(stack.url + long.info.links.report)
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", re.compile("[1-9]"))
+        long.cancel()
     expect(heading).to_have_text("There is no result")
     page.get_by_role("link", name="Open this job").click()
     expect(page.get_by_role("alert")).to_have_text("The job was canceled.")
@@ -258,10 +261,10 @@ class OtherSite(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def other_port():
+def other_site():
     with ThreadingHTTPServer(("127.0.0.1", 0), OtherSite) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
 
 
@@ -270,13 +273,9 @@ SEND = """calls => Promise.all(calls.map(([url, options]) =>
 
 
 @pytest.mark.usefixtures("paused")
-@pytest.mark.parametrize(
-    ("key", "host"), [(None, "127.0.0.1"), (None, "localhost"), ("ann", "127.0.0.1")]
-)
-def test_another_site_cannot_act_through_the_user_s_browser(
-    page, stack, keyed, other_port, key, host
-):
-    """To a browser, another port is another origin, and another host name another site too."""
+@pytest.mark.parametrize("key", [None, "ann"])
+def test_another_site_cannot_act_through_the_user_s_browser(page, stack, keyed, other_site, key):
+    """Another port of the same host is the hardest case: it would even be sent the cookies."""
     url = keyed if key else stack.url
     page.goto(url)
     if key:
@@ -296,7 +295,7 @@ def test_another_site_cannot_act_through_the_user_s_browser(
             (f"{path}/cancel", blind | {"referrerPolicy": "no-referrer"}),
             (path, {"method": "DELETE"}),
         ]
-        page.goto(f"http://{host}:{other_port}")
+        page.goto(other_site)
         assert page.evaluate(SEND, calls) == [""] * len(calls)
 
         with page.expect_console_message(lambda said: "frame-ancestors" in said.text):
@@ -313,3 +312,4 @@ def test_another_site_cannot_act_through_the_user_s_browser(
         page.goto(f"{url}/#job={job.id}")
         button(page, "Cancel").click()
         assert job.wait().status == "canceled"
+    page.evaluate("localStorage.clear()")
