@@ -86,7 +86,9 @@ def test_every_analysis_is_shown(run, table, kind):
         kind, fields = "lag_selection", ["--over", "columns"]
     status, out, _ = run(table, "--kind", kind, *fields)
     assert status == 0
-    assert re.search(r"\n\n.*flow.*(\n.+)*\n\n(  .+\n)*  .+\.\n  .+\n  .*\d", out)
+    _series, _columns, answer, table, *_ = out.split("\n\n")
+    assert "flow" in answer + table
+    assert re.match(r"(  .+\n)*  .+\.\n  .+\n  .*\d", table)
 
 
 @pytest.mark.parametrize("kind", SPECS)
