@@ -49,7 +49,8 @@ class Smoothers:
         members = []
         for drift, prior in DRIFTS.items():
             if drift == "none" or validation.known_values.size >= _FEWEST_FOR_A_DRIFT:
-                model = Smoothing(drift, self._period).fit(view.table)
+                # In logarithms, a local trend would compound a few good years.
+                model = Smoothing(drift, self._period, trend=form != "log").fit(view.table)
                 name = "theta" if drift == "half" else "smoothing"
                 members.append(validation.member(name, model, view, prior))
                 if (form, drift) == ("additive", "none"):

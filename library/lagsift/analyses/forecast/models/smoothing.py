@@ -10,7 +10,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from lagsift.analyses.forecast.kernels.filters import smooth
+from lagsift.analyses.forecast.kernels.filters import moving_mean, smooth
 from lagsift.analyses.forecast.windows import UNLIMITED, Origins, Table
 from lagsift.base.arrays import Floats, Ints
 
@@ -31,6 +31,9 @@ _GRID = np.array(
     ]
 ).T
 _STEPS_OF_A_LINE = 20  # A level that remembers so far back is taken to follow a line. From M3.
+# The errors' local scale is the mean change over so many steps, plus a share of the whole mean.
+_NEARBY_STEPS, _LEAST_SCALE = 13, 0.3
+_USUAL_KURTOSIS = 4.0
 _NEGLIGIBLE = 0.003  # Of the largest weight.
 _FIRST_VALUES = 200
 _LONGEST = 8000
@@ -41,8 +44,9 @@ class Smoothing:
 
     reach = UNLIMITED
 
-    def __init__(self, drift: Drift, period: int) -> None:
-        self._drift, self._period = drift, period
+    def __init__(self, drift: Drift, period: int, trend: bool = True) -> None:
+        """Without a `trend`, only the drift moves the level."""
+        self._drift, self._period, self._trend = drift, period, trend
 
     def fit(self, table: Table) -> Self:
         self._start = max(table.known - _LONGEST, 0)
@@ -50,6 +54,7 @@ class Smoothing:
         known = table.values[self._start : table.known]
         steps = np.flatnonzero(~np.isnan(known))
         grid = _GRID if self._period > 1 else _GRID[:, _GRID[4] == 0]
+        grid = grid if self._trend else grid[:, grid[1] == 0]
         drift = self._drifts(steps, known[steps])
         first = steps[:_FIRST_VALUES]
         fading = (1 - np.array([*_ALPHAS]))[:, None] ** np.arange(first.size)
@@ -59,10 +64,9 @@ class Smoothing:
         parameters = np.vstack([grid[:4], np.ones((3, grid.shape[1]))])
         parameters[4:6] = np.repeat([drift, levels], grid.shape[1] // levels.size, axis=1)
 
-        rows = np.zeros(known.size)
-        rows[steps[1:]] = 0.5 ** (1 - steps[1:] / known.size)  # The oldest count half.
+        rows, count = _weights_of_errors(steps, known)
         squares, _ = smooth(known, parameters, self._period, rows, steps[:0], 0)
-        fits = grid[5] - rows.sum() / 2 * np.log(squares + 1e-20)
+        fits = grid[5] - count / 2 * np.log(squares + 1e-20)
         weights = np.exp(fits - fits.max())
         kept = weights > _NEGLIGIBLE
         self._parameters = np.ascontiguousarray(parameters[:, kept])
@@ -94,3 +98,17 @@ class Smoothing:
         # A random walk's drift is its mean change. A level that hardly moves follows the line.
         drifts: Floats = mean + (slope - mean) * (1 - np.array([*_ALPHAS])) ** _STEPS_OF_A_LINE
         return drifts
+
+
+def _weights_of_errors(steps: Ints, values: Floats) -> tuple[Floats, float]:
+    """Each step's, and how many errors they are worth. So no few large changes decide the fit."""
+    rows = np.zeros(values.size)
+    if steps.size < 2:
+        return rows, 0.0
+    changes = np.diff(values[steps])
+    sizes = np.abs(changes - np.sort(changes)[changes.size // 2]) + 1e-30
+    recency = 0.5 ** (1 - steps[1:] / values.size)  # The oldest count half.
+    weights = recency / (moving_mean(sizes, _NEARBY_STEPS) / sizes.mean() + _LEAST_SCALE) ** 2
+    rows[steps[1:]] = weights = weights * recency.sum() / weights.sum()
+    worth = _USUAL_KURTOSIS * (weights @ sizes**2) ** 2 / (weights @ sizes**4)
+    return rows, float(min(recency.sum(), worth))
