@@ -77,7 +77,7 @@ def test_with_final_blanks_the_forecast_says_where_it_starts():
     line = Timeline("month", 1, (360,))
     result = forecast(series_of(with_gaps(sine(200), slice(188, None)), timeline=line), horizon=14)
     assert (result.forecast[0].index, result.forecast[0].time) == (188, "2015-09-01")
-    assert "2015-08-01" in result.notes[codes(result).index("starts_early")].message
+    assert "August 2015" in result.notes[codes(result).index("starts_early")].message
     assert_allclose(values_of(result.forecast), sine(202)[188:], atol=0.01)
 
 

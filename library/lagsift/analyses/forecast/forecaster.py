@@ -8,7 +8,7 @@ from lagsift.analyses.forecast.combining.ensemble import Ensemble, Paths
 from lagsift.analyses.forecast.combining.kernel_models import KernelModels
 from lagsift.analyses.forecast.combining.known_inputs import KnownInputs
 from lagsift.analyses.forecast.combining.lag_models import LagModels
-from lagsift.analyses.forecast.combining.smoothers import DRIFTS, Smoothers
+from lagsift.analyses.forecast.combining.smoothers import Smoothers
 from lagsift.analyses.forecast.combining.validation import Member, Validation
 from lagsift.analyses.forecast.components.calendar import Season, periodic, suggested_seasons
 from lagsift.analyses.forecast.components.decomposition import decompose
@@ -34,14 +34,14 @@ class Forecaster:
 
     def __init__(self, settings: ForecastSettings, thorough: bool = True) -> None:
         """Unless it is `thorough`, it selects no lags and fits no nonlinear model."""
-        self._settings, self._thorough = settings, thorough
+        self.settings, self._thorough = settings, thorough
         given = settings.max_terms is None
         self._is_seasonal = not given and settings.method in ("auto", "linear", "smoothing")
         """Otherwise it has only its terms to go by."""
 
     def fit(self, series: Series, known: int, parallel_map: ParallelMap) -> Self:
-        settings = self._settings
-        self._series, self._known = series, known
+        settings = self.settings
+        self.series, self._known = series, known
         levels, modelled = self._columns()
         summed = takes_difference(settings.transform)
         self.validation = validation = Validation(
@@ -78,11 +78,11 @@ class Forecaster:
     def predict(self, steps: Ints) -> Paths:
         """In the units of the series or, under a transform that takes them, its logarithms."""
         origins, blind = self.validation.origins_at(steps), ~self._informed(steps)
-        values, bounds = self.ensembles[0].predict(origins)
+        paths = self.ensembles[0].predict(origins)
         if len(self.ensembles) > 1 and blind.any():
-            without = self.ensembles[1].predict(origins)
-            values[blind], bounds[blind] = without.values[blind], without.bounds[blind]
-        return Paths(values, bounds)
+            for own, without in zip(paths, self.ensembles[1].predict(origins), strict=True):
+                own[blind] = without[blind]
+        return paths
 
     def weights(self, step: int) -> list[tuple[Member, Floats]]:
         """Each model's, at each step of the forecast from this one."""
@@ -93,23 +93,20 @@ class Forecaster:
             for member, weights in zip(ensemble.members, ensemble.weights, strict=True)
         ]
 
-    def with_each_drift(self, steps: Ints, values: Floats) -> list[Floats]:
-        """The forecast `values`, had all its smoothers had no drift, half of it, or all of it."""
-        origins, horizon = self.validation.origins_at(steps), self._settings.horizon
-        members = self._smoothers.with_each_drift if self._smoothers else []
-        if self._thorough or len(members) < len(DRIFTS) or self._inputs.end:
-            return [values] * len(DRIFTS)
-        return [self.validation.forecast(m.model, m.view, origins, horizon) for m in members]
+    @property
+    def has_inputs(self) -> bool:
+        """Does any model that has weight draw on another column?"""
+        return any(member.inputs for member in self.ensembles[0].members)
 
     def _informed(self, steps: Ints) -> Bools:
         """Origins by steps: do the known inputs reach so far?"""
-        return steps[:, None] + np.arange(1, self._settings.horizon + 1) < self._inputs.end
+        return steps[:, None] + np.arange(1, self.settings.horizon + 1) < self._inputs.end
 
     def _columns(self) -> tuple[Series, Series]:
         """The target's levels; and the columns that are modelled, the others standardised."""
-        settings, bounds = self._settings, self._series.group_bounds
+        settings, bounds = self.settings, self.series.group_bounds
         names = (settings.target, *settings.inputs)
-        levels = np.array([self._series.column(name) for name in names])
+        levels = np.array([self.series.column(name) for name in names])
         levels = np.log(levels) if takes_logarithm(settings.transform) else levels
         differences = takes_difference(settings.transform)
         values = np.diff(levels, prepend=np.nan) if differences else levels.copy()
@@ -119,11 +116,11 @@ class Forecaster:
         return Series(names[:1], levels[:1], bounds), Series(names, values, bounds)
 
     def _decompose(self, modelled: Series) -> None:
-        settings, length = self._settings, self._series.length + self.validation.reach
+        settings, length = self.settings, self.series.length + self.validation.reach
         search = self._is_seasonal and settings.seasons is None
         self.suggested = [periodic(period, length) for period in settings.seasons or []]
         if search:
-            self.suggested = suggested_seasons(self._series.timeline, length)
+            self.suggested = suggested_seasons(self.series.timeline, length)
         logs = self._is_seasonal and settings.transform is None
         self._decompositions = decompose(
             modelled, self._known, length, self.suggested, search, logs
@@ -151,19 +148,17 @@ class Forecaster:
                 self.plain = self.decomposition.adjusted("multiplicative", seasonal=False)
 
     def _candidates(self) -> list[Term]:
-        settings, present = (
-            self._settings,
-            np.flatnonzero(~np.isnan(self.plain.table.values[: self._known])),
-        )
+        settings = self.settings
         terms = newest_first(terms_of(settings.candidates))
         if settings.max_terms is None or not settings.default_history:
             return terms
+        present = np.flatnonzero(~np.isnan(self.plain.table.values[: self._known]))
         history = affordable_history(present.size, int(present[-1] - present[0]) + 1)
         history = max(history, settings.method not in ("auto", "smoothing"))
         return [term for term in terms if -term.offset < history]
 
     def _selected(self, candidates: list[Term]) -> list[Term]:
-        settings, table = self._settings, self.plain.table
+        settings, table = self.settings, self.plain.table
         if settings.max_terms is None:
             return candidates
         asked = settings.inputs or settings.method not in ("auto", "smoothing")
@@ -191,7 +186,7 @@ class Forecaster:
         )
 
     def _members(self) -> list[Member]:
-        method, lags, rows = self._settings.method, self.lags, len(self.validation.rows)
+        method, lags, rows = self.settings.method, self.lags, len(self.validation.rows)
         smoothers = self._smoothers.members if self._smoothers else []
         if method == "smoothing" or (smoothers and not self._is_seasonal):
             return smoothers

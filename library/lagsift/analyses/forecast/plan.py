@@ -19,6 +19,7 @@ from lagsift.analyses.plan import (
 )
 from lagsift.analyses.schema import HistorySpec
 from lagsift.base.schema import Embedding, Note
+from lagsift.base.text import joined
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, rows_of, terms_of
 from lagsift.series.scale import Scale
@@ -194,8 +195,8 @@ def _notes(settings: ForecastSettings, series: Series, tasks: Tasks) -> list[Not
     ]
     if unused := [name for name in others if not np.isnan(series.column(name)[after]).all()]:
         notes["future_values_unused"] = (
-            f"Rows after the last value of {settings.target!r} hold values of {unused[:10]}, which "
-            "are not used. If they are known ahead, name them in `known_inputs`."
+            f"Rows after the last value of {settings.target} hold values of {joined(unused, 10)}, "
+            "which are not used. If they are known ahead, list them in the option known_inputs."
         )
     return [Note(code=code, message=message) for code, message in notes.items()]
 
@@ -203,7 +204,7 @@ def _notes(settings: ForecastSettings, series: Series, tasks: Tasks) -> list[Not
 def _seconds(settings: ForecastSettings, tasks: Tasks) -> float:
     lengths = tasks.lengths[tasks.wanted]
     rows = np.minimum(lengths, settings.sampled_rows or math.inf)
-    nonlinear = tasks.thorough(lengths) & (settings.method not in ("linear", "smoothing"))
+    nonlinear = tasks.thorough[tasks.wanted] & (settings.method not in ("linear", "smoothing"))
     each_row = (
         5e-5 + 1e-4 * nonlinear + 2e-4 * len(settings.known_inputs) + 1e-4 * bool(settings.inputs)
     )

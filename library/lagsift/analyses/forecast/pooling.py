@@ -1,210 +1,167 @@
-"""Learning across groups: one global model of them all (Montero-Manso & Hyndman, 2021).
+"""Learning across groups: global models join each group's own forecast, with validated weights.
 
-It joins each group's own forecast with the weight that a trial earns it. In the trial, the last
-steps of some groups are held out from every fit, and both kinds of model forecast them.
+To validate, the last steps of some groups are held out from every fit, and forecast both ways.
 """
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import BaseModel
 
-from lagsift.analyses.forecast.combining.ensemble import Ensemble
-from lagsift.analyses.forecast.combining.kernel_models import KernelModels
-from lagsift.analyses.forecast.combining.lag_models import LagModels
+from lagsift.analyses.forecast.combining.global_models import (
+    MOST_ROWS,
+    GlobalModels,
+    Piece,
+    mean_change,
+)
 from lagsift.analyses.forecast.combining.stacking import stack
-from lagsift.analyses.forecast.combining.validation import Validation
-from lagsift.analyses.forecast.components.decomposition import Adjusted
-from lagsift.analyses.forecast.fits import Array, GroupFitter
+from lagsift.analyses.forecast.fits import Array, GroupFit, GroupFitter
 from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.forecast.tasks import Tasks, evenly
-from lagsift.analyses.forecast.windows import LIMIT, Table, lags_of
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.series.series import Series
-from lagsift.series.timeline import Timeline
 
-_PRIOR = np.array(
-    [0.8, 0, 0, 0, 0.2]
-)  # A group's own forecast, that with each drift, and the pooled.
-# Groups are on one scale if their means, in standard deviations, and the logarithms of their
-# standard deviations vary by less than this.
-_ALIKE = 0.3
-_PERSISTENT = 0.8  # Past this autocorrelation, what groups share is how they change.
-_FEWEST_VALUES, _FEWEST_ROWS = 8, 60
-_MOST_LAGS = 28
+# The global regression's prior weight, and the length of a group that halves it. Chosen on M3.
+_PRIOR, _HALF_THE_PRIOR = 0.25, 200
+_INDEPENDENT_GROUPS = 12  # Groups share the shocks of one period, so more count as no more.
+_DISAGREEMENT, _FURTHEST = 2.0, 30.0  # In a group's own standard errors.
+_FEWEST_VALUES = 8
 
-_MOST_ROWS = 20_000
-_TRIAL_GROUPS, _TRIAL_STEPS, _TRIAL_ORIGINS = 160, 20_000, 400
+_FEWEST_VALIDATED, _MOST_VALIDATED = 4, 48
+_VALIDATED_STEPS, _VALIDATED_ORIGINS = 20_000, 400
+_FEWEST_LEARNT_FROM = 20
 
 
 class PooledFit(BaseModel):
     groups: list[int]
     paths: Array
-    """The origins of those groups, in turn, by steps."""
-    weights: Array
-    """By steps: of each of a group's own `paths`, and last of the pooled one."""
+    """The origins of those groups, in turn, by steps: the global models' weighted mean."""
+    shares: Array
+    """At each step, the sum of their weights."""
     widths: Array
-    """For each level, what the groups' own intervals are to be multiplied by."""
+    """At each step, what the groups' own intervals are multiplied by."""
+
+    def join(self, fits: Mapping[int, GroupFit]) -> None:
+        """Move the groups' own fits towards these forecasts, unless they draw on inputs."""
+        sizes = [len(fits[group].values) if group in fits else 0 for group in self.groups]
+        for group, paths in zip(self.groups, np.split(self.paths, np.cumsum(sizes)), strict=False):
+            if (fit := fits.get(group)) and not fit.has_inputs:
+                moves, spreads = paths - fit.values, fit.spreads + 1e-300
+                # A group that is unlike the others is told by how far they would move it.
+                distances = np.abs(moves).clip(max=_FURTHEST * spreads) / spreads
+                odds = self.shares * np.exp(-((distances / _DISAGREEMENT) ** 2) / 2)
+                shares = odds / (odds + np.maximum(1 - self.shares, 1e-12))
+                fit.values = fit.values + shares * moves
+                fit.offsets = fit.offsets * self.widths[:, None, None]
+                share, own = float(shares.mean()), fit.details.models.items()
+                models = {name: weight * (1 - share) for name, weight in own} | {"pooled": share}
+                fit.details = fit.details.model_copy(update={"models": models})
 
 
+@dataclass
 class Pooling:
-    def __init__(
-        self, settings: ForecastSettings, series: Series, tasks: Tasks, parallel_map: ParallelMap
-    ) -> None:
-        self._settings, self._series, self._tasks = settings, series, tasks
-        self._values, self._parallel_map = series.column(settings.target), parallel_map
+    settings: ForecastSettings
+    series: Series
+    tasks: Tasks
+    parallel_map: ParallelMap
+
+    def __post_init__(self) -> None:
+        self._values = self.series.column(self.settings.target)
         self._counted = np.append(0, np.cumsum(~np.isnan(self._values)))
 
     def fit(self, backtest: bool, cutoff: int) -> PooledFit | None:
         """None where there is too little to learn from."""
-        tasks = self._tasks
-        ends, groups = (
-            tasks.ends_by(tasks.cutoffs(backtest)[cutoff], backtest),
-            tasks.served(backtest, cutoff),
-        )
-        if (trial := self._trial(ends)) is None:
+        tasks, groups = self.tasks, self.tasks.served(backtest, cutoff)
+        ends = tasks.ends_by(tasks.cutoffs(backtest)[cutoff], backtest)
+        if (validated := self._validated(ends)) is None or not (models := self._models(ends)):
             return None
-        origins = [tasks.origins(group, backtest) for group in groups]
-        paths = self._forecast(ends, groups, tasks.ends(backtest), origins)
-        return (
-            None
-            if paths is None
-            else PooledFit(groups=groups.tolist(), paths=paths, weights=trial[0], widths=trial[1])
+        own_ends = tasks.ends(backtest)
+        paths = models.forecast(
+            [self._piece(g, own_ends, tasks.origins(g, backtest)) for g in groups]
         )
+        weights, widths = validated
+        weights = weights[1:] * ~np.isnan(paths).any(axis=0)
+        shares = weights.sum(axis=0)
+        pooled = np.sum(np.nan_to_num(paths) * (weights / shares.clip(1e-300)), axis=1)
+        return PooledFit(groups=groups.tolist(), paths=pooled, shares=shares, widths=widths)
 
-    def _trial(self, ends: Ints) -> tuple[Floats, Floats] | None:
-        """The weights, and the factors of the intervals' widths."""
-        tasks, settings = self._tasks, self._settings
-        lengths, groups = ends - tasks.starts, np.flatnonzero(self._enough(ends))
-        most = min(
-            _TRIAL_GROUPS, max(_TRIAL_STEPS * groups.size // max(lengths[groups].sum(), 1), 8)
-        )
-        each = -(-_TRIAL_ORIGINS // max(min(groups.size, most), 1)) if groups.size < most else 1
-        earlier = ends - np.minimum(settings.horizon + each - 1, lengths // 3)
-        groups = groups[(self._enough(earlier) & (earlier < ends))[groups]]
-        groups = groups[evenly(groups.size, most)]
-        origins = [
-            earlier[g]
-            - 1
-            + np.flatnonzero(~np.isnan(self._values[earlier[g] - 1 : ends[g] - 1][:each]))
-            for g in groups
-        ]
-        groups, origins = (
-            groups[[own.size > 0 for own in origins]],
-            [own for own in origins if own.size],
-        )
-        if groups.size < 2 or (pooled := self._forecast(earlier, groups, earlier, origins)) is None:
+    def _validated(self, ends: Ints) -> tuple[Floats, Floats] | None:
+        """By steps: the weights of own and global forecasts, and their error over the own."""
+        earlier, origins = self._held_out(ends)
+        if len(origins) < 2 or not (models := self._models(earlier)):
             return None
+        horizon, starts = self.settings.horizon, self.tasks.starts
 
-        def alone(place: int) -> tuple[Floats, Floats]:
-            fitter = GroupFitter(settings, self._series, groups[place], earlier[groups[place]])
-            fit = fitter.forecast(origins[place], False, map)
-            return fit.paths, fit.offsets
+        def alone(group: int) -> Floats:
+            end, thorough = int(earlier[group]), self.tasks.thorough[group]
+            fitter = GroupFitter(self.settings, self.series, group, end, thorough)
+            values: Floats = fitter.predictions(origins[group], map).values
+            return values
 
-        paths, offsets = map(
-            np.concatenate, zip(*self._parallel_map(alone, range(groups.size)), strict=True)
-        )
-        counts = [own.size for own in origins]
-        ahead = np.concatenate(origins)[:, None] + np.arange(1, settings.horizon + 1)
-        actual = np.where(
-            ahead < ends[groups].repeat(counts)[:, None],
-            self._values.take(ahead, mode="clip"),
-            np.nan,
-        )
+        own = np.vstack([*self.parallel_map(alone, [*origins])])
+        pooled = models.forecast([self._piece(g, earlier, steps) for g, steps in origins.items()])
+        counts = [steps.size for steps in origins.values()]
+        ahead = np.concatenate([*origins.values()])[:, None] + np.arange(1, horizon + 1)
+        is_known = ahead < ends[[*origins]].repeat(counts)[:, None]
+        actual = np.where(is_known, self._values.take(ahead, mode="clip"), np.nan)
         scales = np.repeat(
-            [_mean_change(self._values[tasks.starts[g] : ends[g]]) for g in groups], counts
+            [mean_change(self._values[starts[g] : ends[g]]) for g in origins], counts
         )
-        errors = np.concatenate([paths, pooled[:, None]], axis=1) - actual[:, None]
-        steps = max(int(np.cumprod((~np.isnan(actual)).any(axis=0)).sum()), 1)
-        independent = groups.size * np.maximum(np.mean(counts) / np.arange(1, steps + 1), 1)
-        weights = stack(
-            errors[..., :steps] / scales[:, None, None], np.ones(len(errors)), _PRIOR, independent
-        )
-        weights = weights[:, np.minimum(np.arange(settings.horizon), steps - 1)]
-
-        misses = -np.sum(errors * weights, axis=1)[..., None]
-        reach = np.where(misses < 0, offsets[..., 0], offsets[..., 1])
-        sizes = np.abs(misses) + 1e-300
-        ratios = sizes / np.maximum(np.abs(reach) + 1e-300, sizes / 1e6)  # A width can be 0.
-        widths = [
-            np.nanpercentile(ratios[..., k], level) for k, level in enumerate(settings.levels)
-        ]
-        # A long group's own errors say more of its intervals than the trial does.
-        trust = independent[-1] / (independent[-1] + np.median(lengths[groups]) / 2)
-        return weights, np.clip(widths, 1e-6, 3) ** trust
-
-    def _enough(self, ends: Ints) -> Bools:
-        enough: Bools = self._counted[ends] - self._counted[self._tasks.starts] >= _FEWEST_VALUES
-        return enough
-
-    def _forecast(
-        self, ends: Ints, groups: Ints, own_ends: Ints, origins: list[Ints]
-    ) -> Floats | None:
-        """Fit to every group up to its end, and forecast `groups`, scaled up to `own_ends`."""
-        starts, settings = self._tasks.starts, self._settings
-        taught = np.flatnonzero(self._enough(ends))
-        length = int(np.median((ends - starts)[taught]))
-        taught = taught[evenly(taught.size, max(4 * _MOST_ROWS // length, 20))]
-        pieces = [self._values[starts[g] : ends[g]] for g in taught]
-        known = sum(map(len, pieces))
-        pieces += [
-            self._values[starts[g] : own[-1] + 1] for g, own in zip(groups, origins, strict=True)
-        ]
-        bounds, seen = (
-            np.cumsum([0, *map(len, pieces)]),
-            [*pieces[: taught.size], *(self._values[starts[g] : own_ends[g]] for g in groups)],
-        )
-        lags = min(length // 3, _MOST_LAGS, 10**9 if settings.default_history else settings.history)
-        if known - lags * taught.size < _FEWEST_ROWS:
+        errors = np.concatenate([own[:, None], pooled], axis=1) - actual[:, None]
+        steps = int(np.cumprod((~np.isnan(actual)).any(axis=0)).sum())
+        if not steps:
             return None
+        errors = (errors[..., :steps].T / np.maximum(scales, np.nanmax(np.abs(errors)) * 1e-30)).T
 
-        view, summed = _on_their_scales(settings.target, pieces, seen, taught.size, bounds)
-        clock = self._series.shared_clock
-        line = (
-            None
-            if clock is None
-            else Timeline("day", 1, tuple(clock[np.append(taught, groups)].tolist()))
+        prior = _PRIOR / (1 + np.median((ends - starts)[[*origins]]) / _HALF_THE_PRIOR)
+        each = np.maximum(np.mean(counts) / np.arange(1, steps + 1), 1)
+        independent = min(len(origins), _INDEPENDENT_GROUPS) * each
+        weights = stack(errors, np.ones(len(errors)), np.array([1 - prior, prior, 0]), independent)
+        errors = np.nan_to_num(errors)
+        combined = np.abs(np.sum(errors * weights, axis=1)).sum(axis=0)
+        ratios = np.minimum(combined / (np.abs(errors[:, 0]).sum(axis=0) + 1e-300), 1)
+        # The groups' intervals never narrow with the step, and so neither may their factor.
+        widths = np.maximum.accumulate(ratios)
+        nearest = np.minimum(np.arange(horizon), steps - 1)
+        return weights[:, nearest], widths[nearest]
+
+    def _held_out(self, ends: Ints) -> tuple[Ints, dict[int, Ints]]:
+        """Every group's earlier end, and the origins after it of those that are validated."""
+        lengths, groups = ends - self.tasks.starts, np.flatnonzero(self._long_enough(ends))
+        if not groups.size:
+            return ends, {}
+        count = int(
+            np.clip(_VALIDATED_STEPS / lengths[groups].mean(), _FEWEST_VALIDATED, _MOST_VALIDATED)
         )
-        levels = Series((settings.target,), view.table.values[None] * 1.0, bounds, timeline=line)
-        table = view.table
-        if summed:
-            changes = np.diff(levels.values, prepend=np.nan)
-            changes[:, bounds[:-1]] = 0.0
-            table = Table(Series(levels.names, changes, bounds), known)
-        plain = Adjusted(table, np.zeros(bounds[-1]), np.ones(bounds[-1]))
-        validation = Validation(levels, known, settings.horizon, summed, self._parallel_map)
-        validation.split(table, min(lags, length // 4), _MOST_ROWS, settings.seed)
-        terms = lags_of(settings.target, lags)
-        models = LagModels(validation, settings, terms, [])
-        linear = models.linear(plain, terms)
-        ensemble = Ensemble(validation, linear + KernelModels(models, plain, linear).members())
-        moves = bounds[taught.size : -1] - starts[groups]
-        asked = validation.origins_at(
-            np.concatenate([own + move for own, move in zip(origins, moves, strict=True)])
+        each = _VALIDATED_ORIGINS // groups.size if groups.size < count else 1
+        earlier = ends - np.minimum(self.settings.horizon + each - 1, lengths // 3)
+        groups = np.flatnonzero(self._long_enough(earlier) & (earlier < ends))
+        origins = {}
+        for group in groups[evenly(groups.size, count)].tolist():
+            steps = np.arange(earlier[group] - 1, ends[group] - 1)[:each]
+            origins[group] = steps[~np.isnan(self._values[steps])]
+        return earlier, {group: steps for group, steps in origins.items() if steps.size}
+
+    def _models(self, ends: Ints) -> GlobalModels | None:
+        groups = np.flatnonzero(self._long_enough(ends))
+        length = int(np.median((ends - self.tasks.starts)[groups]))
+        groups = groups[evenly(groups.size, max(4 * MOST_ROWS // length, _FEWEST_LEARNT_FROM))]
+        pieces = [self._piece(group, ends, ends[group, None] - 1) for group in groups.tolist()]
+        models = GlobalModels(self.settings, pieces, self.parallel_map)
+        return models if models.has_rows else None
+
+    def _piece(self, group: int, ends: Ints, origins: Ints) -> Piece:
+        start, clock = self.tasks.starts[group], self.series.shared_clock
+        values = self._values[start : origins[-1] + 1]
+        return Piece(
+            values,
+            ends[group] - start,
+            origins - start,
+            None if clock is None else int(clock[group]),
         )
-        return view.restore(asked, ensemble.forecast(asked))
 
-
-def _on_their_scales(
-    name: str, pieces: list[Floats], seen: list[Floats], taught: int, bounds: Ints
-) -> tuple[Adjusted, bool]:
-    """The pieces end to end, each scaled by what is `seen` of it; and whether to difference."""
-    means, spreads, changes = np.array(
-        [[np.nanmean(own), np.nanstd(own), _mean_change(own)] for own in seen]
-    ).T
-    spreads = np.maximum(spreads, changes / 2)
-    summed = bool(np.median((changes / spreads)[:taught]) < 0.8 * np.sqrt(2 - 2 * _PERSISTENT))
-    typical = np.median(spreads[:taught])
-    if max(np.std(means[:taught] / typical), np.std(np.log(spreads[:taught]))) < _ALIKE:
-        means, spreads = np.full_like(means, means[:taught].mean()), np.full_like(means, typical)
-    elif summed:
-        spreads = changes
-    levels, spreads = means.repeat(np.diff(bounds)), spreads.repeat(np.diff(bounds))
-    values = ((np.concatenate(pieces) - levels) / spreads).clip(-LIMIT, LIMIT)
-    return Adjusted(
-        Table(Series((name,), values[None], bounds), int(bounds[taught])), levels, spreads
-    ), summed
-
-
-def _mean_change(values: Floats) -> float:
-    present = values[~np.isnan(values)]
-    return float(np.abs(np.diff(present)).mean()) or 1e-300
+    def _long_enough(self, ends: Ints) -> Bools:
+        enough: Bools = self._counted[ends] - self._counted[self.tasks.starts] >= _FEWEST_VALUES
+        return enough

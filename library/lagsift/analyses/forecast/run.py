@@ -39,20 +39,18 @@ class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
     def run_part(self, part: Part, parallel_map: ParallelMap) -> Partial:
         settings, tasks = self.settings, self._tasks
         if part.cutoff is not None:
-            free = settings.method == "auto" and settings.max_terms and not settings.transform
+            is_open = settings.method == "auto" and settings.max_terms and not settings.transform
             pooling = Pooling(settings, self.series, tasks, parallel_map)
-            pooled = pooling.fit(part.backtest, part.cutoff) if free else None
+            pooled = pooling.fit(part.backtest, part.cutoff) if is_open else None
             return [], [pooled] if pooled else []
         ends, fitted = tasks.ends(part.backtest), tasks.fitted(part.backtest)
 
         def fit(group: int, parallel_map: ParallelMap) -> GroupFit:
-            fitter = GroupFitter(settings, self.series, group, int(ends[group]))
-            origins, thorough = (
-                tasks.origins(group, part.backtest),
-                tasks.thorough(tasks.lengths[group]),
+            fitter = GroupFitter(
+                settings, self.series, group, int(ends[group]), tasks.thorough[group]
             )
-            own = fitter.forecast(origins, bool(thorough), parallel_map)
-            return own.model_copy(update=fitter.baselines() if part.backtest else fitter.details())
+            task = fitter.backtest if part.backtest else fitter.forecast
+            return task(tasks.origins(group, part.backtest), parallel_map)
 
         groups = [g for g in part.groups if fitted[g] and tasks.origins(g, part.backtest).size]
         if len(groups) == 1:
@@ -65,15 +63,17 @@ class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
         bounds = {self._bounds(fit) for fit in own}
         resolved = {
             "seasons": self.settings.seasons
-            or sorted({*chain.from_iterable(fit.seasons for fit in own)}),
+            or sorted({*chain.from_iterable(fit.details.seasons for fit in own)}),
             "bounds": [*bounds.pop()] if len(bounds) == 1 else None,
-            "validated_steps": min(fit.validated_steps for fit in own),
+            "validated_steps": min(fit.details.validated_steps for fit in own),
         }
         skipped = self._skipped()
         return ForecastResult(
             settings=self.settings.model_copy(update=resolved),
-            notes=[*self.plan.notes, *self._notes(fits, len(skipped))],
-            embedding=embedding_of({term for fit in own for term in terms_of(fit.embedding)}),
+            notes=[*self.plan.notes, *self._notes(own, len(skipped))],
+            embedding=embedding_of(
+                {term for fit in own for term in terms_of(fit.details.embedding)}
+            ),
             skipped=skipped,
             **tables.of_forecasts(fits),
             **tables.of_backtests(tests),
@@ -86,29 +86,14 @@ class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
             if part.backtest == backtest
         ]
         fits = {fit.group: fit for own, _ in kept for fit in own}
-        values = {group: fit.paths[:, 0] for group, fit in fits.items()}
-        offsets = {group: fit.offsets for group, fit in fits.items()}
         for pooled in (pooled for _, own in kept for pooled in own):
-            sizes = [len(values.get(group, ())) for group in pooled.groups]
-            for group, paths in zip(
-                pooled.groups, np.split(pooled.paths, np.cumsum(sizes)), strict=False
-            ):
-                if (fit := fits.get(group)) and not any(fit.inputs.values()):
-                    own = np.sum(fit.paths * pooled.weights[:-1], axis=1)
-                    values[group] = own + paths * pooled.weights[-1]
-                    offsets[group] = np.sort(
-                        np.abs(fit.offsets) * pooled.widths[:, None], axis=2
-                    ) * [-1, 1]
-                    share = pooled.weights[-1].mean()
-                    fit.models = {name: w * (1 - share) for name, w in fit.models.items()} | {
-                        "pooled": share
-                    }
+            pooled.join(fits)
         return [
             Forecasts(
                 fit,
                 self._tasks.origins(group, backtest),
-                self._final(fit, values[group]),
-                self._final(fit, values[group][..., None, None] + offsets[group]),
+                self._final(fit, fit.values),
+                self._final(fit, fit.values[..., None, None] + fit.offsets),
                 self._final(fit, fit.linear),
             )
             for group, fit in fits.items()
@@ -141,33 +126,18 @@ class ForecastAnalysis(Analysis[ForecastSettings, Part, Partial]):
             for group in np.flatnonzero(tasks.asked & ~tasks.wanted).tolist()
         ]
 
-    def _notes(self, fits: list[Forecasts], skipped: int) -> Iterator[Note]:
+    def _notes(self, fits: list[GroupFit], skipped: int) -> Iterator[Note]:
         """Of several groups, one for each code, with the first as its example."""
         counts, examples, series = Counter[str](), dict[str, tuple[int, str]](), self.series
-        for fit, (origin,), *_ in fits:
-            notes = dict(fit.notes)
-            blank = series.group_bounds[fit.group + 1] - 1 - origin
-            if blank and not self.settings.known_inputs:
-                steps = int(origin - series.group_bounds[fit.group])
-                when = f" ({series.timeline.time_at(fit.group, steps)})" if series.timeline else ""
-                notes["starts_early"] = (
-                    f"The last value is at index {origin}{when}, so the forecast starts there. The "
-                    f"blank steps after it ({blank:,}) count towards `horizon`."
-                )
-            if fit.closed:
-                notes["closed_steps"] = (
-                    f"{len(fit.closed):,} of the steps fall at times that never have a value. They "
-                    "are marked as closed, and hold only the series' level: do not add them up."
-                )
-            counts.update(notes.keys())
-            examples |= {
-                code: (fit.group, text) for code, text in notes.items() if code not in examples
-            }
+        for fit in fits:
+            for code, text in fit.details.notes.items():
+                counts[code] += 1
+                examples.setdefault(code, (fit.group, text))
         for code, (group, text) in examples.items():
             if len(fits) > 1 and series.group_labels:
                 label = series.group_labels[group]
                 text = f"In {counts[code]:,} of {len(fits):,} groups, such as {label!r}: {text}"
             yield Note(code=code, message=text)
         if skipped:
-            message = f"{skipped:,} of the groups could not be forecast: see the table `skipped`."
+            message = f"{skipped:,} of the groups could not be forecast, and are listed as skipped."
             yield Note(code="groups_skipped", message=message)

@@ -32,10 +32,8 @@ class Forecasts(NamedTuple):
 class Tables:
     def __init__(self, settings: ForecastSettings, series: Series) -> None:
         self._settings, self._series = settings, series
-        self._column, self._steps = (
-            series.column(settings.target),
-            np.arange(1, settings.horizon + 1),
-        )
+        self._column = series.column(settings.target)
+        self._steps = np.arange(1, settings.horizon + 1)
 
     def of_forecasts(self, groups: list[Forecasts]) -> dict[str, list[Row]]:
         tables: dict[str, list[Row]] = {
@@ -44,11 +42,13 @@ class Tables:
         for place, own in enumerate(groups):
             fit, label = own.fit, self._label(own.fit.group)
             rows = self._rows(own, np.ones(own.values.shape, np.bool_))
-            for step in fit.closed:
+            for step in fit.details.closed:
                 rows[step - 1]["closed"] = True
             tables["forecast"] += rows
             shares = {
-                name: weight for name, weight in fit.models.items() if weight > _NEGLIGIBLE_WEIGHT
+                name: weight
+                for name, weight in fit.details.models.items()
+                if weight > _NEGLIGIBLE_WEIGHT
             }
             tables["models"] += [
                 {"model": name, "weight": shares[name] / sum(shares.values()), "group": label}
@@ -61,7 +61,7 @@ class Tables:
                     "steps": steps,
                     "group": label,
                 }
-                for name, steps in fit.inputs.items()
+                for name, steps in fit.details.inputs.items()
             ]
             if place < GROUPS_DRAWN:
                 tables["analogues"] += self._analogues(fit)
@@ -127,7 +127,9 @@ class Tables:
             }
 
     def _analogues(self, fit: GroupFit) -> list[Row]:
-        times = self._times(fit.group, np.array([step for _, step in fit.analogues], np.int64))
+        times = self._times(
+            fit.group, np.array([step for _, step in fit.details.analogues], np.int64)
+        )
         return [
             {
                 "index": step,
@@ -136,7 +138,7 @@ class Tables:
                 "distance": distance,
                 "next_value": self._column[step + 1],
             }
-            for (distance, step), time in zip(fit.analogues, times, strict=True)
+            for (distance, step), time in zip(fit.details.analogues, times, strict=True)
         ]
 
     def _recent(self, group: int, origin: int) -> list[Row]:

@@ -55,6 +55,8 @@ class Tasks:
         last = np.append(self._present, 0)[places[1:] - 1]
         self._ends = np.where(np.diff(places) > 0, last + 1, self.starts)
         self.lengths = self._ends - self.starts
+        self.thorough: Bools = (self.lengths >= _LONG_GROUP) | (self.starts.size <= _FEW_GROUPS)
+        """The groups that get lag selection and nonlinear models of their own."""
         self.asked = np.ones(self.starts.size, np.bool_)
         if group is not None:
             if group not in labels:
@@ -101,10 +103,6 @@ class Tasks:
             return np.array([end - 1])
         first, last = self._present.searchsorted([end - 1 - self.holdout, end - 1])
         return self._present[first:last][evenly(last - first, self.most_origins)]
-
-    def thorough(self, lengths: Ints) -> Bools:
-        """Do groups of these lengths get lag selection and nonlinear models of their own?"""
-        return (lengths >= _LONG_GROUP) | (self.starts.size <= _FEW_GROUPS)
 
     def cutoffs(self, backtest: bool) -> Ints:
         """A pooled model sees nothing after the time of any origin that it serves. So where groups

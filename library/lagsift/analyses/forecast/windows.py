@@ -137,7 +137,7 @@ class Table:
 
     @cached_property
     def _interpolated(self) -> Floats:
-        return _joined(self.values[: self.known])
+        return joined(self.values[: self.known])
 
     @cached_property
     def _autoregressions(self) -> list[Floats]:
@@ -169,7 +169,7 @@ def padded(paths: Floats, horizon: int) -> Floats:
     return whole
 
 
-def _joined(column: Floats) -> Floats:
+def joined(column: Floats) -> Floats:
     """With straight lines across its gaps."""
     present = np.flatnonzero(~np.isnan(column))
     if present.size in (0, column.size):
@@ -180,16 +180,11 @@ def _joined(column: Floats) -> Floats:
 
 def _autoregression(column: Floats) -> Floats:
     """The constant, then the weights. Fitting and filling take turns, as in the EM algorithm."""
-    order, gaps = (
-        min(_FILLING_ORDER, int(np.count_nonzero(~np.isnan(column))) // 10),
-        np.isnan(column),
-    )
+    order = min(_FILLING_ORDER, int(np.count_nonzero(~np.isnan(column))) // 10)
     if not order:
         return np.array([0.0, 1.0])
-    backwards, gaps = (
-        _joined(column)[::-1].copy(),
-        gaps[::-1] & (np.arange(gaps.size) < gaps.size - order),
-    )
+    backwards, gaps = joined(column)[::-1].copy(), np.isnan(column)[::-1]
+    gaps[-order:] = False
     for _ in range(1 + 2 * gaps.any()):
         windows = sliding_window_view(backwards, order + 1)
         lacking = sliding_window_view(gaps, order + 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lagsift.analyses.forecast.combining.intervals import Intervals, LevelScale, half_widths
 from lagsift.analyses.forecast.combining.stacking import stack
-from lagsift.analyses.forecast.combining.validation import Member, Validation
+from lagsift.analyses.forecast.combining.validation import Member, Validation, nearest_measured
 from lagsift.analyses.forecast.models.analogues import Library
 from lagsift.analyses.forecast.tasks import evenly
 from lagsift.analyses.forecast.windows import RECENT, Origins
@@ -31,8 +31,10 @@ _SIMULATED_ORIGINS, _FEWEST_SIMULATED = 400, 24  # For a lone origin, and each o
 class Paths(NamedTuple):
     values: Floats
     """Origins by steps."""
-    bounds: Floats
-    """And then by levels by (lower, upper)."""
+    spreads: Floats
+    """Their errors' standard deviations."""
+    offsets: Floats
+    """Origins by steps by levels by (lower, upper), from the values."""
 
 
 class Ensemble:
@@ -55,7 +57,8 @@ class Ensemble:
         reaches = np.array([[member.model.reach] for member in members]) > np.arange(
             validation.reach
         )
-        weights = (weights[:, validation.nearest] + 1e-12 * (odds[:, None] + 1e-100)) * reaches
+        weights = weights[:, nearest_measured(measured, validation.reach)]
+        weights = (weights + 1e-12 * (odds[:, None] + 1e-100)) * reaches
         weights /= weights.sum(axis=0)
         kept = weights.max(axis=1) >= _LEAST_WEIGHT
         self.members = [member for member, keep in zip(members, kept, strict=True) if keep]
@@ -88,20 +91,15 @@ class Ensemble:
         return self._mean(np.stack(paths, axis=1))
 
     def predict(self, origins: Origins) -> Paths:
-        values = self.forecast(origins)
-        offsets = (
-            self._intervals.offsets(self._predictors(origins))
-            * self._scale.at(values)[..., None, None]
-        )
-        if shift := self._validation.latest_shift:
-            offsets *= np.sqrt(1 + _AFTER_A_SHIFT / (origins.steps - shift + 1).clip(1))[
-                :, None, None, None
-            ]
-        if self._validation.table.has_gaps and self._validation.excludes_gaps:
-            offsets = np.copysign(
-                np.hypot(offsets, self._cost_of_gaps(origins)[..., None]), [-1, 1]
-            )
-        return Paths(values, values[..., None, None] + offsets)
+        validation, values = self._validation, self.forecast(origins)
+        factors = self._scale.at(values)
+        if shift := validation.latest_shift:
+            factors *= np.sqrt(1 + _AFTER_A_SHIFT / (origins.steps - shift + 1).clip(1))[:, None]
+        spreads, offsets = self._intervals.predict(self._predictors(origins))
+        offsets *= factors[..., None, None]
+        if validation.table.has_gaps and validation.excludes_gaps:
+            offsets = np.hypot(offsets, self._cost_of_gaps(origins)[..., None]) * [-1, 1]
+        return Paths(values, spreads * factors, offsets)
 
     def _mean(self, paths: Floats) -> Floats:
         weights = self.weights[:, : paths.shape[2]] * ~np.isnan(paths)

@@ -12,6 +12,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri, stdtrit
 
 from lagsift.analyses.forecast.combining.stacking import bands, stack
+from lagsift.analyses.forecast.combining.validation import nearest_measured
 from lagsift.base.arrays import Bools, Floats, Ints
 
 _POWERS = np.linspace(0, 1, 5)
@@ -54,10 +55,7 @@ class Intervals:
         """Errors are of the `measured` steps. At the others they grow as a smoother's would, which
         is by `growth` over the horizon. `length` is the series'.
         """
-        self._measured, self._nearest = (
-            measured,
-            (measured.searchsorted(np.arange(growth.size), "right") - 1).clip(0),
-        )
+        self._measured, self._nearest = measured, nearest_measured(measured, growth.size)
         self._tails = (1 - np.array(levels) / 100) / 2
         self._growth, self._length = growth, length
 
@@ -90,13 +88,16 @@ class Intervals:
         logs = np.log(shapes * spreads[:, None, None] + _TINY).reshape(steps, -1).T
         widths = np.exp([isotonic_regression(own, weights=counts + 1.0).x for own in logs]).T
         self._widths = self._extended(widths).reshape(-1, 2, self._tails.size)
+        self._spreads = self._extended(spreads[:, None])[:, 0]
         return self
 
-    def offsets(self, predictors: Floats) -> Floats:
-        """Origins by steps by levels by (lower, upper), from the forecast. None narrows later."""
-        widths = self._sizes(predictors)[:, self._nearest, None, None] * self._widths
-        offsets: Floats = np.maximum.accumulate(widths, axis=1).swapaxes(2, 3) * [-1, 1]
-        return offsets
+    def predict(self, predictors: Floats) -> tuple[Floats, Floats]:
+        """Origins by steps: the errors' spread; and by levels by (lower, upper), the offsets of the
+        bounds from the forecast. No interval narrows with the step.
+        """
+        sizes = self._sizes(predictors)[:, self._nearest]
+        widths = np.maximum.accumulate(sizes[..., None, None] * self._widths, axis=1)
+        return sizes * self._spreads, widths.swapaxes(2, 3) * [-1, 1]
 
     def _fit_shares(self, sizes: Floats, known: Bools, rows: Floats, predictors: Floats) -> None:
         sizes = np.minimum(sizes, np.sort(sizes, axis=0)[int(_RARE * (len(sizes) - 1))])

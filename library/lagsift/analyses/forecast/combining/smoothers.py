@@ -10,7 +10,7 @@ from lagsift.analyses.forecast.components.decomposition import Decomposition, Fo
 from lagsift.analyses.forecast.models.smoothing import Drift, Smoothing
 
 # A smoother's prior weight is its drift's times its form's. Chosen on M3.
-DRIFTS: dict[Drift, float] = {"none": 0.17, "half": 0.38, "full": 0.45}
+_DRIFTS: dict[Drift, float] = {"none": 0.17, "half": 0.38, "full": 0.45}
 _FORMS: dict[Form, float] = {"additive": 0.3, "multiplicative": 0.6, "log": 0.1}
 _DECISIVE = 8.0  # The log likelihood ratio that halves a form's prior. Chosen on M3.
 _FEWEST_FOR_A_DRIFT = 5
@@ -28,8 +28,6 @@ class Smoothers:
         if not any(own.effects.seasons for own in decompositions.values()):
             priors["additive"] += priors.pop("multiplicative", 0)
         by_form = {form: self._of_each_drift(decompositions[form], form) for form in priors}
-        self.with_each_drift = by_form[max(priors, key=priors.__getitem__)]
-        """Those of the form that is the likeliest beforehand."""
         if "multiplicative" in by_form:
             adding, multiplying = self._odds([by_form["additive"], by_form["multiplicative"]])
             priors = {
@@ -47,7 +45,7 @@ class Smoothers:
     def _of_each_drift(self, decomposition: Decomposition, form: Form) -> list[Member]:
         validation, view = self._validation, decomposition.adjusted(form)
         members = []
-        for drift, prior in DRIFTS.items():
+        for drift, prior in _DRIFTS.items():
             if drift == "none" or validation.known_values.size >= _FEWEST_FOR_A_DRIFT:
                 # In logarithms, a local trend would compound a few good years.
                 model = Smoothing(drift, self._period, trend=form != "log").fit(view.table)

@@ -92,8 +92,6 @@ class Validation:
         """How many independent errors each step has."""
         self.measured = np.flatnonzero(self.counts) if self.counts.any() else np.zeros(1, np.int64)
         """The steps, from 0, that have any."""
-        self.nearest = (self.measured.searchsorted(np.arange(self.reach), "right") - 1).clip(0)
-        """For every step, the place among `measured` of the one that stands for it."""
 
     def with_early_rows(self, rows: Origins, terms: Iterable[Term]) -> Origins:
         """And those that lack the history for some candidates, but not for these `terms`."""
@@ -156,3 +154,8 @@ class Validation:
         if not self.table.has_gaps:
             return np.ones(len(origins), np.bool_)
         return ~np.asarray(self.table.missing(origins, _WHOLE_LAGS).any(axis=(1, 2)))
+
+
+def nearest_measured(measured: Ints, steps: int) -> Ints:
+    """For each of so many steps, the place among the `measured` of the one that stands for it."""
+    return (measured.searchsorted(np.arange(steps), "right") - 1).clip(0)
