@@ -84,6 +84,14 @@ def test_short_groups_learn_from_each_other():
     assert rms((together - actual) / sizes) < 0.85 * rms((alone - actual) / sizes)
 
 
+def test_a_group_unlike_the_others_keeps_its_own_forecast():
+    series = {n: 50 + noise(70, n).cumsum() for n in range(60)}
+    exact = 100 + 900.0 * (np.arange(77) % 7 == 2)
+    result = lagsift.forecast(long_table(series | {1: exact[:70] + noise(70)}), horizon=7)
+    assert_allclose(values_of(result.forecast[7:14]), exact[70:], atol=1.5)
+    assert "pooled" in [row.model for row in result.models if row.group == "0"]
+
+
 def shop(length, ahead, seed=0):
     random = np.random.default_rng(seed)
     offer = random.choice(["none", "poster", "half price"], length + ahead, p=[0.8, 0.1, 0.1])

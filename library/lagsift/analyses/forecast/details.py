@@ -61,10 +61,8 @@ class Describer:
         )
 
     def _closed(self) -> list[int]:
-        ahead, present = (
-            self._known + np.arange(self._settings.horizon),
-            self._is_present[: self._known],
-        )
+        ahead = self._known + np.arange(self._settings.horizon)
+        present = self._is_present[: self._known]
         closed = np.zeros(ahead.size, np.bool_)
         for season in [] if present.all() else [*self._fit.seasons, *self._fit.suggested]:
             if not season.day and _CYCLES_TO_BE_CLOSED * season.period < self._known:

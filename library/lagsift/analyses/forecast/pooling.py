@@ -19,14 +19,15 @@ from lagsift.analyses.forecast.combining.stacking import stack
 from lagsift.analyses.forecast.fits import Array, GroupFit, GroupFitter
 from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.forecast.tasks import Tasks, evenly
+from lagsift.analyses.forecast.windows import LIMIT
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.series.series import Series
 
 # The global regression's prior weight, and the length of a group that halves it. Chosen on M3.
-_PRIOR, _HALF_THE_PRIOR = 0.25, 200
-_INDEPENDENT_GROUPS = 12  # Groups share the shocks of one period, so more count as no more.
-_DISAGREEMENT, _FURTHEST = 2.0, 30.0  # In a group's own standard errors.
+_PRIOR, _HALF_THE_PRIOR = 0.2, 200
+_INDEPENDENT_GROUPS = 8  # Groups share the shocks of one period, so more count as no more.
+_DISAGREEMENT = 5.0  # A move of so many of a group's own standard errors halves its odds.
 _FEWEST_VALUES = 8
 
 _FEWEST_VALIDATED, _MOST_VALIDATED = 4, 48
@@ -50,8 +51,8 @@ class PooledFit(BaseModel):
             if (fit := fits.get(group)) and not fit.has_inputs:
                 moves, spreads = paths - fit.values, fit.spreads + 1e-300
                 # A group that is unlike the others is told by how far they would move it.
-                distances = np.abs(moves).clip(max=_FURTHEST * spreads) / spreads
-                odds = self.shares * np.exp(-((distances / _DISAGREEMENT) ** 2) / 2)
+                distances = np.abs(moves).clip(max=LIMIT * spreads) / spreads
+                odds = self.shares / (1 + (distances / _DISAGREEMENT) ** 4)
                 shares = odds / (odds + np.maximum(1 - self.shares, 1e-12))
                 fit.values = fit.values + shares * moves
                 fit.offsets = fit.offsets * self.widths[:, None, None]
