@@ -43,7 +43,7 @@ def test_submit_poll_and_fetch(http):
     )
     assert job["series_id"] == series
     assert job["created_at"] <= job["started_at"] <= job["finished_at"] < job["expires_at"]
-    result = http.get(f"{made.headers['location']}/result").json()
+    result = http.get(job["links"]["result"]).json()
     assert result == analyse(OptimalEmbedding(), SMALL).model_dump(mode="json")
 
 
@@ -57,14 +57,15 @@ def test_a_table_as_csv(http):
     path = f"{finished(http, inline_job())}/result"
     whole = http.get(path).json()
     for table in "rows", "runners_up":
-        answer = http.get(path, params={"table": table}, headers=CSV)
+        answer = http.get(path, params={"table": table})
         assert answer.headers["content-type"].startswith("text/csv")
         rows = list(csv.DictReader(io.StringIO(answer.text)))
         assert [{k: json.loads(v or "null") for k, v in row.items()} for row in rows] == whole[
             table
         ]
-    assert http.get(path, headers=CSV).text == http.get(f"{path}?table=rows", headers=CSV).text
-    assert_problem(http.get(f"{path}?table=nope", headers=CSV), 422, words="runners_up")
+    main = http.get(f"{path}?table=rows").text
+    assert http.get(path, headers=CSV).text == http.get(f"{path}?table=").text == main
+    assert_problem(http.get(f"{path}?table=nope"), 422, words="runners_up")
 
 
 def test_intervals_are_columns_in_csv(http):

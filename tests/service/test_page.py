@@ -70,7 +70,7 @@ def test_from_a_dropped_file_to_a_report_and_its_csv(page, stack):
     )
     page.dispatch_event("#drop", "drop", {"dataTransfer": files})
     expect(page.locator("#facts")).to_have_text(
-        "120 steps of 1 day, from 2025-01-01 to 2025-04-30."
+        "120 steps, 1 day apart, from 2025-01-01 to 2025-04-30."
     )
     expect(page.locator("#roles .column")).to_have_text(["flow", "rain", "day"])
     assert page.get_by_role("img", name="flow: from").locator("path").first.get_attribute("d")

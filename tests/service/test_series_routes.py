@@ -55,6 +55,26 @@ def test_options_come_in_the_query(http):
     assert_problem(http.post("/v1/series?day_first=1", content=body), 422, words="day_first")
 
 
+@pytest.mark.parametrize("points", [2, 7, 100, 5000])
+def test_a_preview_keeps_the_extremes_and_the_gaps_of_the_group_asked_for(http, points):
+    values = np.random.default_rng(0).standard_normal(150)
+    values[[*range(70, 90), 148, 149]] = np.nan
+    body = {
+        "columns": {"y": [None if np.isnan(y) else y for y in values], "z": [*range(150)]},
+        "group": ["a"] * 50 + ["b"] * 100,
+    }
+    path = f"{http.post('/v1/series', json=body).headers['location']}/preview"
+    shown = http.get(path, params={"group": "b", "points": points, "columns": "y"}).json()
+    (column,), starts = shown["columns"], [row - 1 for row in shown["times"]]
+    stretches = [part[~np.isnan(part)] for part in np.split(values[50:], starts[1:])]
+    assert (starts[0], len(starts)) == (0, min(points, 100))
+    assert column["low"] == [min(part, default=None) for part in stretches]
+    assert column["high"] == [max(part, default=None) for part in stretches]
+    assert shown["blank_at_end"] == {"y": 2, "z": 0}
+    assert_problem(http.get(path, params={"group": "c"}), 422, words="['a', 'b']")
+    assert_problem(http.get(path, params={"columns": "w"}), 422, "unknown_column")
+
+
 def test_a_large_file_and_its_refusal_cross_from_the_reading_process(http):
     values = np.arange(400_000.0)
     assert http.post("/v1/series", content=npy(values)).json()["columns"][0]["last"] == 399_999

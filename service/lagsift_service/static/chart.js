@@ -5,7 +5,8 @@ import { axisTimes, number, time } from "./words.js";
 
 const HEIGHT = 1000;
 
-export function charts({ times, columns }) {
+/** `end` is the time of the last step, which may lie some way into the last point. */
+export function charts({ times, columns }, end) {
   const last = Math.max(times.length - 1, 1);
   const strips = columns.map((column) => strip(column, last));
   const point = (place) => strips.forEach(({ mark }) => mark(place, times[place]));
@@ -16,8 +17,10 @@ export function charts({ times, columns }) {
     };
     svg.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
   }
-  const places = [0, 1, 2, 3, 4].map((quarter) => Math.round((quarter * (times.length - 1)) / 4));
-  const axis = axisTimes(places.map((place) => times[place])).map((at) => element("span", {}, at));
+  const quarters = [0, 1, 2, 3].map(
+    (quarter) => times[Math.round((quarter * (times.length - 1)) / 4)],
+  );
+  const axis = axisTimes([...quarters, end]).map((at) => element("span", {}, at));
   return [...strips.map(({ figure }) => figure), element("div", { class: "times" }, axis)];
 }
 

@@ -15,6 +15,12 @@ function shortenExamples({ fn }) {
   };
 }
 
+/** Swagger UI copies a parsed body into its state, at a second for every few megabytes. */
+function dropParsedCopy(response) {
+  const long = !response.url.endsWith("openapi.json") && response.text?.length > MOST_SHOWN;
+  return long ? { ...response, body: undefined, obj: undefined } : response;
+}
+
 function ResponseBody(Original, { React: { createElement: h, useMemo } }) {
   return (props) => {
     const { content, contentType } = props;
@@ -52,6 +58,7 @@ const ui = SwaggerUIBundle({
   dom_id: "#swagger-ui",
   tryItOutEnabled: true,
   defaultModelsExpandDepth: 0,
+  responseInterceptor: dropParsedCopy,
   validatorUrl: null, // It is another server.
   plugins: [() => ({ afterLoad: shortenExamples, wrapComponents: { responseBody: ResponseBody } })],
   onComplete: () => storedKey() && ui.preauthorizeApiKey("HTTPBearer", storedKey()),

@@ -3,7 +3,7 @@
 import { Problem } from "./api.js";
 import { $, element, fill } from "./dom.js";
 import { mentions, message } from "./messages.js";
-import { hintOf, labelOf, valueInWords } from "./words.js";
+import { hasLabel, hintOf, labelOf, valueInWords } from "./words.js";
 
 /** The controls of one form. Each has `name`, `root`, `read()` and `write(value)`. */
 export class Fields {
@@ -100,7 +100,11 @@ function field(name, hint, input, methods) {
     { class: "field" },
     group ? element("legend", {}, labelOf(name)) : element("label", { for: id }, labelOf(name)),
     input,
-    element("p", { class: "hint", id: `${id}-hint` }, message(hint ?? "")),
+    element(
+      "p",
+      { class: "hint", id: `${id}-hint` },
+      message(hint ?? "", (other, label) => hasLabel(other) && `“${label}”`),
+    ),
   );
   Object.assign(input, { id, name });
   (group ? root : input).setAttribute("aria-describedby", `${id}-hint`);
@@ -143,12 +147,9 @@ export function fromSchema(name, property, hint = hintOf(name) ?? property.descr
   const [{ type, items, enum: values = type === "boolean" && [true, false] }] = forms;
   if (values && forms.length === 1) {
     const others = values.filter((value) => value !== property.default);
+    const unset = property.default ?? (name === "transform" ? "none" : "automatic");
     const options = others.map((value) => [value, valueInWords(value)]);
-    return choice(
-      name,
-      [[undefined, valueInWords(property.default ?? "automatic")], ...options],
-      hint,
-    );
+    return choice(name, [[undefined, valueInWords(unset)], ...options], hint);
   }
   const input = element("input", {
     type: "text",

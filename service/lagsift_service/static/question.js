@@ -20,6 +20,7 @@ const MAIN_FIELDS = [
   "known_inputs",
   "inputs",
 ];
+const LAST_FIELDS = ["theiler", "pairs", "seed"];
 const CARRIED_OVER = ["horizon", "holdout", "inputs"];
 /** A natural stretch to forecast, by the size of a step. Any other gets 12 steps. */
 const HORIZONS = { "15 minutes": 96, "30 minutes": 48, "1 hour": 24, "1 day": 14, "1 weekday": 10 };
@@ -130,14 +131,16 @@ function spec() {
 
 function lay() {
   const { properties } = specs[kind()];
-  const all = ["over", ...Object.keys(properties)].flatMap(
-    (name) => control(name, properties) || [],
+  const others = Object.keys(properties).filter(
+    (name) => ![...MAIN_FIELDS, ...LAST_FIELDS].includes(name),
   );
-  const rank = ({ name }) => MAIN_FIELDS.indexOf(name);
-  const main = all.filter((one) => rank(one) >= 0).sort((one, other) => rank(one) - rank(other));
+  const controls = (names) =>
+    names.flatMap(
+      (name) => ((name in properties || name === "over") && control(name, properties)) || [],
+    );
   fields.lay(
-    [$("#main-fields"), main],
-    [$(".more .fields", form), all.filter((one) => rank(one) < 0)],
+    [$("#main-fields"), controls(MAIN_FIELDS)],
+    [$(".more .fields", form), controls([...others, ...LAST_FIELDS])],
   );
   suggest();
 }
@@ -146,21 +149,20 @@ function lay() {
 function control(name, properties) {
   const [several, groups] = [names().length > 1, series.groups.map(({ label }) => label)];
   const options = (values) => values.map((value) => [value, value]);
-  // Only a column that goes on after another has ended can be known in advance.
-  const goOn = new Set(blankAtEnd.values()).size > 1;
   switch (name) {
     case "kind":
       return null;
     case "target":
       return several && choice(name, options(names()));
-    case "inputs":
-      return (
-        several && ticks(name, names(), properties.known_inputs && !goOn ? KNOWN_AHEAD : undefined)
-      );
+    case "inputs": {
+      const untried = properties.known_inputs && !names().some(stepsToFill);
+      return several && ticks(name, names(), untried ? KNOWN_AHEAD : undefined);
+    }
     case "columns":
       return several && ticks(name, names());
     case "known_inputs":
-      return goOn && ticks(name, [...blankAtEnd.keys()]);
+      // Only a column that goes on after another has ended can be known in advance.
+      return new Set(blankAtEnd.values()).size > 1 && ticks(name, [...blankAtEnd.keys()]);
     case "group":
       return (
         groups.length > 1 &&

@@ -9,7 +9,7 @@ import { count, duration, moment, time } from "./words.js";
 
 const MOST_PLOTTED = 4;
 const MOST_NAMED = 20;
-const ROLES = { value: "Values", time: "Time", group: "Groups", ignored: "Other columns" };
+const ROLES = { value: "Values", time: "Time", group: "Groups", ignored: "Others" };
 
 const groupShown = $("#group-shown");
 const newest = latest();
@@ -43,26 +43,27 @@ export function show(info) {
 export async function plot(column) {
   target = column;
   const names = new Set([target, ...series.columns.map(({ name }) => name)]);
+  const group = series.groups[groupShown.selectedIndex];
   const options = {
     columns: [...names].slice(0, MOST_PLOTTED),
-    group: series.groups[groupShown.selectedIndex]?.label,
+    group: group?.label,
   };
   const path = `${pathOf("series", series.id)}/preview?${query(options)}`;
   const preview = await json(path, { signal: newest() });
+  const end = group?.last_time ?? series.time?.last ?? (group ?? series).length;
   const more = names.size - MOST_PLOTTED;
   const hint = `${count(more, "more column")}. To see one, choose it as the target below.`;
   $("#charts").replaceChildren(
-    ...charts(preview),
+    ...charts(preview, end),
     more > 0 ? element("p", { class: "hint" }, hint) : "",
   );
   return preview;
 }
 
 function facts({ length, time: axis, groups }) {
-  const steps = count(length, "step") + (axis ? ` of ${duration(axis)}` : ", one for each row");
-  const span = axis ? `, from ${time(axis.first)} to ${time(axis.last)}` : "";
-  const runs = groups.length > 1 ? `${count(groups.length, "group")}, and in all ` : "";
-  return `${runs}${steps}${span}.`;
+  const runs = groups.length > 1 ? ` in ${count(groups.length, "group")}` : "";
+  const span = axis && `${duration(axis)} apart, from ${time(axis.first)} to ${time(axis.last)}`;
+  return `${count(length, "step")}${runs}, ${span || "one for each row"}.`;
 }
 
 /** Each name has a box of its own, since it may hold commas and brackets. */

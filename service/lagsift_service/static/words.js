@@ -62,6 +62,10 @@ const FIELDS = {
   ],
   max_terms: ["Most past values"],
   theiler: ["Theiler window"],
+  embedding: [
+    "Embedding",
+    'The only past values to use, as JSON: {"x": [-2, 0]}. Offset 0 is the latest.',
+  ],
   of: ["Values", "As JSON. Offset 0 is the latest known value, 1 the next, and -1 the one before."],
   given: ["Given", "The values that are known, written in the same way."],
 };
@@ -73,6 +77,7 @@ const YES_NO = new Map([
 
 export const labelOf = (name) =>
   FIELDS[name]?.[0] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const hasLabel = (name) => Object.hasOwn(FIELDS, name);
 export const hintOf = (name) => FIELDS[name]?.[1];
 export const valueInWords = (value) => YES_NO.get(String(value)) ?? String(value);
 
