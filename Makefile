@@ -18,7 +18,7 @@ install: $(UV)
 dev: $(UV)
 	$(SYNC) --all-extras
 
-# One test opens the reports in Chromium: the one on PATH, Debian's for root, or else Playwright's.
+# Tests open the page and the reports in Chromium: the one on PATH, Debian's for root, or else Playwright's.
 browser: dev
 	@command -v chromium >/dev/null \
 		|| { [ -w /var/lib/dpkg ] && apt-get update -qq && apt-get install -qq chromium >/dev/null; } \

@@ -75,20 +75,23 @@ class DataFolder:
             if own.exists():
                 own.chmod(0o700 if own.is_dir() else 0o600)
 
+    def _is_full(self) -> bool:
+        return shutil.disk_usage(self.path).free < SPARE_BYTES / 4
+
     def _keep_ballast(self) -> None:
         """Redis ends when its disk is full. The ballast's room then lets it record deletions."""
-        free = shutil.disk_usage(self.path).free
-        if free < SPARE_BYTES / 4:
+        if self._is_full():
             log.error("The disk that holds %s is full. Free some room on it.", self.path)
             self._ballast.unlink(missing_ok=True)
-        elif free > 3 * SPARE_BYTES and not self._ballast.exists():
+        elif not self._ballast.exists() and shutil.disk_usage(self.path).free > 3 * SPARE_BYTES:
             self._ballast.write_bytes(bytes(SPARE_BYTES))
 
     def why_redis_ended(self, program: str) -> str:
-        last = self.log.read_text(errors="replace")[-400:] if self.log.exists() else ""
-        advice = f"Its log, {self.log}, ends:\n{last.partition(chr(10))[2] or last}"
-        if shutil.disk_usage(self.path).free < SPARE_BYTES / 4:
+        if self._is_full():
             return f"The disk that holds {self.path} is full. Free some room on it."
+        lines = self.log.read_text(errors="replace").splitlines(True) if self.log.exists() else []
+        last = "".join(lines[-3:])
+        advice = f"Its log, {self.log}, ends:\n{last}"
         if "append only file" in last:
             check = Path(program).with_name("redis-check-aof")
             advice += (

@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import sys
 import time
 from argparse import Namespace
 from contextlib import suppress
@@ -32,8 +31,10 @@ def serve(arguments: Namespace) -> int:
     with suppress(KeyboardInterrupt), stack_here as stack:
         stack.wait_until_ready()
         kept = "in your Redis" if settings.redis else f"in {data_dir}"
-        print(f"lagsift is ready at {stack.url} (open it in a browser). Data is kept {kept}.")
-        sys.stdout.flush()
+        print(
+            f"lagsift is ready at {stack.url} (open it in a browser). Data is kept {kept}.",
+            flush=True,
+        )
         while True:
             time.sleep(0.1)
             stack.supervisor.revive()

@@ -29,7 +29,7 @@ class Service:
         self.dispatcher = Dispatcher(self.store)
         self.waiting = Waiting(self.store)
         self._uploads = UploadBudget(settings.max_body_bytes)
-        # Each sort of work has its own limit, so that a run of reports holds up no upload.
+        # Each kind of work has its own limit, so that a run of reports holds up no upload.
         readers = min(available_cores(), 4)
         self.small_work = Bulkhead(each=2, total=16)
         self.large_reads = Bulkhead(each=readers, total=readers + 1)
@@ -73,7 +73,7 @@ async def _wait(
 
 Wait = Annotated[float, Depends(_wait)]
 
-KeyHeader = Annotated[
+IdempotencyHeader = Annotated[
     str | None,
     Header(max_length=255, description="Repeating a request with its key makes nothing new."),
 ]

@@ -18,6 +18,7 @@ from lagsift.reading.read import inline_series, read_series
 from lagsift.series.schema import ReadOptions, SeriesInfo
 from lagsift.series.series import Series
 from lagsift_service.context import Service
+from lagsift_service.limits import in_process
 from lagsift_service.problems import invalid
 from lagsift_store.account import Account, IdempotencyKey
 from lagsift_store.records import PIECE_BYTES
@@ -78,9 +79,9 @@ async def _offload(
     So does a compressed one, which may expand, or crash a native parser.
     """
     large = len(body) > _LARGE_BODY or body.startswith(_COMPRESSED)
-    run = service.large_reads.in_process if large else service.small_work.in_thread
     try:
-        return await run(account.owner, parse, body, *arguments)
+        async with (service.large_reads if large else service.small_work).slot(account.owner):
+            return await (in_process if large else to_thread.run_sync)(parse, body, *arguments)
     except (BrokenWorkerProcess, MemoryError):
         raise Refused(
             "unreadable",

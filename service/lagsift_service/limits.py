@@ -8,14 +8,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar, TypeVarTuple
 
-from anyio import CapacityLimiter, to_process, to_thread
+from anyio import CapacityLimiter, to_process
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 
 class Bulkhead:
-    """A limit on concurrent work of one sort: `each` for one owner, and `total` for all."""
+    """A limit on concurrent work of one kind: `each` for one owner, and `total` for all."""
 
     def __init__(self, each: int, total: int) -> None:
         self._each: defaultdict[str, asyncio.Semaphore] = defaultdict(
@@ -27,16 +27,6 @@ class Bulkhead:
     async def slot(self, owner: str) -> AsyncIterator[None]:
         async with self._each[owner], self._total:
             yield
-
-    async def in_thread(self, owner: str, work: Callable[[*Arguments], T], *given: *Arguments) -> T:
-        async with self.slot(owner):
-            return await to_thread.run_sync(work, *given)
-
-    async def in_process(
-        self, owner: str, work: Callable[[*Arguments], T], *given: *Arguments
-    ) -> T:
-        async with self.slot(owner):
-            return await in_process(work, *given)
 
 
 async def in_process(work: Callable[[*Arguments], T], *given: *Arguments) -> T:

@@ -28,13 +28,15 @@ WAIT = {"Prefer": "wait=60"}
 
 def until(condition, seconds=90, ignoring=()):
     """Polls until the condition gives something true, and returns that."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while True:
         with suppress(ignoring):
             if found := condition():
                 return found
-        assert time.monotonic() < deadline, "The condition never held."
-        time.sleep(0.03)
+        waited = time.monotonic() - began
+        assert waited < seconds, "The condition never held."
+        # Asking often through a long wait would take the core from what is being waited for.
+        time.sleep(min(0.02 + waited / 20, 0.5))
 
 
 def free_port():

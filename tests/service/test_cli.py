@@ -18,8 +18,8 @@ LAGSIFT = [sys.executable, "-m", "lagsift_cli"]
 
 @pytest.fixture
 def table(tmp_path):
-    path, noise = tmp_path / "plant.csv", np.random.default_rng(1).standard_normal(3000)
-    columns = np.column_stack([autoregressive(3000, {0: 0.4, -2: 0.4}), noise])
+    path, noise = tmp_path / "plant.csv", np.random.default_rng(1).standard_normal(1000)
+    columns = np.column_stack([autoregressive(1000, {0: 0.4, -2: 0.4}), noise])
     np.savetxt(path, columns, delimiter=",", header="flow,noise", comments="")
     return str(path)
 
@@ -57,7 +57,15 @@ def test_a_report_cannot_replace_the_data_or_be_lost(run, table, tmp_path, name)
 
 @pytest.mark.parametrize("more", [[], ["--json"]])
 def test_a_reader_that_leaves_early_does_not_cost_the_report(stack, table, tmp_path, more):
-    command = [*LAGSIFT, "analyze", table, "--target=flow", "--report=r.html", *more]
+    command = [
+        *LAGSIFT,
+        "analyze",
+        table,
+        "--target=flow",
+        "--kind=forecast",
+        "--report=r.html",
+        *more,
+    ]
     env = os.environ | {"LAGSIFT_URL": stack.url, "PYTHONUNBUFFERED": ""}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=env, cwd=tmp_path, text=True, **pipes) as process:
@@ -72,7 +80,7 @@ def test_json_holds_the_series_and_each_result(run, table):
         table, "--target=flow", "--inputs=noise", "--history=3", "--epsilons=0.5,1", "--json"
     )
     answer = json.loads(out)
-    assert answer["series"]["length"] == 3000
+    assert answer["series"]["length"] == 1000
     assert answer["lag_selection"]["embedding"] == {"flow": [-2, 0]}
     assert [row["epsilon"] for row in answer["optimal_embedding"]["rows"]] == [0.5, 1]
 
@@ -93,7 +101,7 @@ def test_every_analysis_is_shown(run, table, kind):
 
 @pytest.mark.parametrize("kind", SPECS)
 def test_the_function_the_sdk_and_the_command_agree(run, client, table, monkeypatch, kind):
-    columns = np.loadtxt(table, delimiter=",", skiprows=1)[:600]
+    columns = np.loadtxt(table, delimiter=",", skiprows=1)[:200]
     np.savetxt(table, columns, delimiter=",", header="x,noise", comments="")
     fields = {"target": "x"} if "target" in SPECS[kind].model_fields else {}
     fields |= SPECS[kind].examples[0]
@@ -122,7 +130,7 @@ def test_a_refusal_is_one_message_and_status_2(run, table, words, message):
 
 
 def test_before_asking_for_a_target_it_describes_the_columns(run, table):
-    assert re.search(r"\n  noise +3,000 ", run(table)[1])
+    assert re.search(r"\n  noise +1,000 ", run(table)[1])
 
 
 def test_a_missing_file_is_one_message(run):

@@ -76,7 +76,7 @@ def test_the_services_work_together_and_their_health_checks_can_fail(tmp_path):
             process = subprocess.Popen(list(command), env=environment(name), cwd=tmp_path)
             running.append(cleanup.enter_context(process))
             cleanup.callback(process.terminate)
-        until(lambda: ended() or (healthy("api") and healthy("worker")), seconds=200)
+        until(lambda: ended() or (healthy("worker") and healthy("api")), seconds=200)
         assert not ended()
         url = f"http://127.0.0.1:{api_port}"
         with Client(url, "key") as client:

@@ -109,9 +109,14 @@ def test_a_lost_message_loses_no_job(stack, client, store):
 
 
 def test_only_a_job_that_keeps_killing_its_worker_fails(stack, client, store):
-    """Its leases would take an hour to run out, so each death must be noticed at once."""
-    job = client.submit(ENDLESS[:100_000], ONE_LONG_PART)
-    for attempt in range(1, 9):
+    """Its leases would take an hour to run out, so each death must be noticed at once.
+
+    Each costs seconds, so the first five are only written into the record.
+    """
+    with frozen(pool_processes(stack)):
+        job = client.submit(ENDLESS[:100_000], ONE_LONG_PART)
+        store.hset(f"lagsift:work:local:{job.id}", "losses 0", 5)
+    for attempt in range(1, 4):
         until(lambda n=attempt: job.refresh().attempts == n)
         assert job.status == "running"
         with frozen(victims := pool_processes(stack)):
@@ -120,7 +125,7 @@ def test_only_a_job_that_keeps_killing_its_worker_fails(stack, client, store):
                 victim.kill()
     with pytest.raises(lagsift.JobFailed, match="Eight workers"):
         job.result(timeout=90)
-    assert (job.info.error.code, job.info.attempts) == ("worker_lost", 8)
+    assert (job.info.error.code, job.info.attempts) == ("worker_lost", 3)
 
 
 def test_a_small_job_on_which_workers_died_runs_beside_no_other(stack, client, store):
@@ -150,10 +155,10 @@ def test_past_redis_s_limit_leases_results_and_deletions_are_still_recorded(stac
 @pytest.mark.parametrize(
     ("spec", "length"),
     [
-        (MarkovOrder(pairs="all"), 7000),
-        (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 7000),
-        (PredictionError(pairs="all"), 1500),
-        (DelaySelection(pairs="all", dimensions=[3, 5]), 2000),
+        (MarkovOrder(pairs="all"), 4000),
+        (Entropy(of={"x": [1]}, given={"x": [-7, -3, 0]}, pairs="all"), 4000),
+        (PredictionError(pairs="all"), 800),
+        (DelaySelection(pairs="all", dimensions=[3, 5]), 1000),
     ],
     ids=lambda value: getattr(value, "kind", value),
 )

@@ -43,6 +43,7 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
         str(file.relative_to(package.parent)) for package, file in files if file.suffix != ".pyc"
     }
     assert len(packages) == 5
+    assert "lagsift_service/static/index.html" in wanted
     with zipfile.ZipFile(wheel) as archive:
         assert wanted <= set(archive.namelist())
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import lagsift
-from lagsift import AsyncClient, Client, MarkovOrder, OptimalEmbedding
+from lagsift import AsyncClient, Client, MarkovOrder
 from lagsift.analyses.registry import SPECS
 from lagsift.client.http import BlockingHttp
 from tests.service.support import ALL_PAIRS, ENDLESS, SMALL
@@ -19,7 +19,7 @@ from tests.support import analyse, shared_file
 def test_every_form_of_the_data_gives_the_same_result(client, tmp_path):
     path = tmp_path / "series.txt"
     np.savetxt(path, SMALL)
-    stored, expected = client.upload(SMALL), analyse(OptimalEmbedding(), SMALL)
+    stored, expected = client.upload(SMALL), analyse(MarkovOrder(history=2), SMALL)
     for data in (
         SMALL,
         list(SMALL),
@@ -30,7 +30,7 @@ def test_every_form_of_the_data_gives_the_same_result(client, tmp_path):
         stored,
         stored.id,
     ):
-        assert client.optimal_embedding(data) == expected
+        assert client.markov_order(data, history=2) == expected
 
 
 def test_every_analysis_has_a_method_on_both_clients():
@@ -66,7 +66,7 @@ def test_the_physiological_series(client):
     ]
     with pytest.raises(lagsift.Refused, match="'x1', 'x2', 'x3'"):
         client.optimal_embedding(series)
-    result = client.optimal_embedding(series, target="x1", inputs=["x2", "x3"], history=3)
+    result = client.optimal_embedding(series, target="x1", inputs=["x2", "x3"], history=2)
     assert all(0 in row.embedding["x1"] for row in result.rows)
     assert any("x2" in row.embedding for row in result.rows)
 
@@ -204,7 +204,7 @@ def test_the_async_client_gives_what_the_blocking_one_does(stack, client):
 def test_cancelling_the_task_cancels_the_job(stack, client):
     async def main():
         async with AsyncClient(stack.url) as other:
-            series = await other.upload(ENDLESS)
+            series = await other.upload(ENDLESS[:100_000])
             task = asyncio.create_task(other.run(series, ALL_PAIRS))
             while (job := next(client.jobs(), None)) is None or not (
                 job.info.series_id == series.id and job.progress

@@ -62,7 +62,7 @@ class Calls(AsyncMethods):
                 await self.delete_series(series)
 
     async def job(self, id: str) -> AsyncJob:
-        body = await self._http.request("GET", f"/v1/jobs/{quote(id, safe='')}")
+        body = await self._http.request("GET", _path("jobs", id))
         return AsyncJob(self._http, JobInfo.model_validate_json(body))
 
     async def jobs(self) -> AsyncIterator[AsyncJob]:
@@ -86,12 +86,12 @@ class Calls(AsyncMethods):
         return SeriesInfo.model_validate_json(body)
 
     async def series(self, id: str) -> SeriesInfo:
-        return SeriesInfo.model_validate_json(await self._http.request("GET", _series_path(id)))
+        return SeriesInfo.model_validate_json(await self._http.request("GET", _path("series", id)))
 
     async def delete_series(self, series: SeriesInfo | str) -> None:
         """Jobs that were submitted on it still finish."""
         id = series if isinstance(series, str) else series.id
-        await self._http.request("DELETE", _series_path(id))
+        await self._http.request("DELETE", _path("series", id))
 
     async def _submit(self, series_id: str, spec: BaseSpec) -> AsyncJob:
         analysis = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}
@@ -103,5 +103,5 @@ class Calls(AsyncMethods):
         return await self._http.request("POST", path, headers=headers, **options)
 
 
-def _series_path(id: str) -> str:
-    return f"/v1/series/{quote(id, safe='')}"
+def _path(resource: str, id: str) -> str:
+    return f"/v1/{resource}/{quote(id, safe='')}"

@@ -27,6 +27,7 @@ T = TypeVar("T")
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_PATIENCE = 600.0
 _PAUSES = (0.1, 0.4, 1.5)
+"""The seconds before each retry."""
 _TRANSIENT = (429, 502, 503, 504)
 
 
@@ -178,18 +179,13 @@ def _error(response: httpx2.Response, server: str) -> APIError:
         problem = Problem.model_validate_json(response.content)
         code, detail = problem.code, problem.detail
     except ValidationError:
-        said = (
-            f" It said: {response.text[:300]}"
-            if "json" in response.headers.get("content-type", "")
-            else ""
+        code = "unexpected_answer"
+        detail = (
+            f"{server} answered {response.status_code} {response.reason_phrase}, and not as "
+            "lagsift would. Check the URL, and any proxy."
         )
-        code, detail = (
-            "unexpected_answer",
-            (
-                f"{server} answered {response.status_code} {response.reason_phrase}, and not as "
-                f"lagsift would. Check the URL, and any proxy.{said}"
-            ),
-        )
+        if "json" in response.headers.get("content-type", ""):
+            detail += f" It said: {response.text[:300]}"
     refused = NotFound if response.status_code == 404 else Refused
     error = (refused if response.is_client_error else APIError)(code, detail, response.status_code)
     error.retry_after = _seconds_until(response.headers.get("retry-after", ""))

@@ -16,7 +16,8 @@ DEFAULT_TIMEOUT = 3600.0
 _LONGEST_POLL = 30
 _BAR_POLL = 0.25
 _LONGEST_OUTAGE = 60
-_SLACK = 2
+_POLL_MARGIN = 2
+"""The seconds past its own wait after which a long poll counts as unanswered."""
 
 
 class _JobState:
@@ -67,7 +68,9 @@ class AsyncJob(_JobState):
             prefer = {"Prefer": f"wait={math.ceil(left * 1000) / 1000:g}"}
             try:
                 self._update(
-                    await self._http.once("GET", self._path, headers=prefer, timeout=left + _SLACK)
+                    await self._http.once(
+                        "GET", self._path, headers=prefer, timeout=left + _POLL_MARGIN
+                    )
                 )
                 answered = time.monotonic()
             except LagsiftError as error:

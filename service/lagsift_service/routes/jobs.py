@@ -10,7 +10,7 @@ from lagsift.analyses.registry import RESULTS, AnyResult
 from lagsift.client.schema import JobInfo, JobPage
 from lagsift.errors import Refused
 from lagsift.show.page import POLICY
-from lagsift_service.context import Caller, KeyHeader, TheService, Wait
+from lagsift_service.context import Caller, IdempotencyHeader, TheService, Wait
 from lagsift_service.intake import accept_job
 from lagsift_service.limits import in_process
 from lagsift_service.openapi import JOB_BODY
@@ -27,7 +27,7 @@ async def submit_job(
     wait: Wait,
     request: Request,
     response: Response,
-    idempotency_key: KeyHeader = None,
+    idempotency_key: IdempotencyHeader = None,
 ) -> JobInfo:
     """Check the spec against the series, and queue the job. `Location` is where to poll."""
     async with service.body(request, account) as body:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from lagsift.series.schema import ReadOptions, SeriesInfo
-from lagsift_service.context import Caller, KeyHeader, TheService
+from lagsift_service.context import Caller, IdempotencyHeader, TheService
 from lagsift_service.intake import accept_series, on_series
 from lagsift_service.openapi import SERIES_BODY
 from lagsift_service.preview import Preview, PreviewOptions, preview
@@ -28,7 +28,7 @@ async def upload_series(
     account: Caller,
     options: Annotated[ReadOptions, Query()],
     request: Request,
-    idempotency_key: KeyHeader = None,
+    idempotency_key: IdempotencyHeader = None,
 ) -> Response:
     """Send a file as the raw body, or JSON. The format is told from the content."""
     async with service.body(request, account) as body:
