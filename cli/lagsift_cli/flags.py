@@ -8,6 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from lagsift.base.text import BEFORE_AN_OPTION
+
 
 def add_flags(parser: _ActionsContainer, models: Iterable[type[BaseModel]], dest: str) -> None:
     """One flag for each field. Those that are given can be had from `given(arguments, dest)`."""
@@ -41,7 +43,7 @@ def flag(field: str, dest: str) -> str:
 def as_flags(text: str, models: Iterable[type[BaseModel]], dest: str) -> str:
     """Refusals name fields in backticks, and notes after the word "option". Here they are flags."""
     fields = "|".join(name for model in models for name in model.model_fields)
-    named = rf"(?<=`)(?:{fields})(?=[`=])|(?<=the\soption\s)(?:{fields})\b"
+    named = rf"(?<=`)(?:{fields})(?=[`=])|{BEFORE_AN_OPTION}(?:{fields})\b"
     return re.sub(named, lambda found: flag(found[0], dest), text)
 
 

@@ -35,7 +35,7 @@ def test_analyze_leads_with_the_answer_then_j_star(run, table):
     status, out, _ = run(table, "--target", "flow")
     assert status == 0
     assert out.index("depends on flow 1 ") < out.index("J*(ε)")
-    assert len(re.findall(r"  flow\[-2, 0\]\n", out)) > 5
+    assert len(re.findall(r"\d  1 step and 3 steps earlier ", out)) > 5
 
 
 def test_one_report_holds_every_answer_before_any_figure(run, table, tmp_path):

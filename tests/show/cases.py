@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy.signal import lfilter
 
 from lagsift import (
     Batch,
@@ -16,6 +17,8 @@ from lagsift import (
     OptimalEmbedding,
     PredictionError,
 )
+from lagsift.reading.read import read_series
+from lagsift.series.schema import ReadOptions
 from lagsift.systems import autoregressive, lorenz
 from tests.support import analyse
 
@@ -24,10 +27,21 @@ NOISE = np.random.default_rng(3).standard_normal(X.size)
 HOSTILE = '<script>alert(1)</script> $\\frac{ "温度" & \x1b[2J`'
 TWO = {HOSTILE: X + np.roll(NOISE, 100), "_u$a$": NOISE}
 OF_TWO = {"target": HOSTILE, "inputs": ["_u$a$"]}
+HOURS = np.datetime64("2026-01-05T00:00") + 60 * np.arange(X.size)
+LOAD = lfilter([1], [1, -0.4, 0, -0.4], np.roll(NOISE, 3) + NOISE[::-1])
+ROWS = "".join(f"{t},{a},{b}\n" for t, a, b in zip(HOURS, LOAD, NOISE, strict=True))
+TOWN = read_series(f"time,load,temperature\n{ROWS}".encode(), ReadOptions(name="town.csv"))
+OWN = np.random.default_rng(4).standard_normal((13, 500))
+DENSE = {
+    f"PT08.S{n} [MWh] at the northern plant": OWN[n] + np.roll(OWN[: min(n, 4)].sum(0), 1)
+    for n in range(13)
+}
 NO_MATCH = {"epsilons": [1e-12]}
 
 CASES = {
     "lags": (LagSelection(), X),
+    "dated lags": (LagSelection(target="load", inputs=["temperature"], history=8), TOWN),
+    "dated forecast": (Forecast(target="load", horizon=12, holdout=14), TOWN),
     "lags of noise": (LagSelection(), NOISE),
     "lags among 200": (LagSelection(history=200, required={"_u$a$": [-7]}, **OF_TWO), TWO),
     "J*": (OptimalEmbedding(), X),
@@ -51,6 +65,7 @@ CASES = {
     "one delay": (DelaySelection(dimensions=[2], delays=[3]), NOISE),
     "batch": (Batch(analysis=LagSelection(history=5)), TWO | {"flat": 0 * X}),
     "network": (Network(), TWO | {"echo": np.roll(X, 2) + NOISE[::-1], "twin": NOISE + X[::-1]}),
+    "dense network": (Network(history=1), DENSE),
     "network of noise": (Network(history=1), {f"n{k}": NOISE[k::20] for k in range(20)}),
     "nonlinearity": (Nonlinearity(), lorenz(500)),
     "linearity": (Nonlinearity(target=HOSTILE, surrogates=19), TWO),

@@ -62,3 +62,15 @@ def test_any_time_axis_is_legible(times, page, tmp_path):
     keys = times.astype(str if times.dtype.kind == "M" else float).tolist()
     series = inline_series(InlineSeries(values=X[:300].tolist(), time=keys))
     assert_legible(page, analyse(Forecast(horizon=6), series).to_html(), tmp_path / "report.html")
+
+
+def test_the_table_comes_first_and_downloads_whole_and_the_settings_are_folded(page):
+    result = result_of("dated lags")
+    page.set_content(result.to_html())
+    table, figure = (page.locator(what).first.bounding_box()["y"] for what in ("table", "svg"))
+    assert table < figure
+    assert page.get_by_text("theiler").is_hidden()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as CSV").click()
+    assert download.value.suggested_filename == "town-lag_selection-evidence.csv"
+    assert download.value.path().read_bytes().decode() == result.to_csv()

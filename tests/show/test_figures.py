@@ -1,5 +1,7 @@
 """What the figures draw is what the result holds."""
 
+from datetime import datetime
+
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -86,3 +88,20 @@ def test_a_notebook_gets_the_answer_its_figures_and_its_table():
     html = result_of("lags")._repr_html_()
     assert html.index("depends on x 1 step") < html.index("<table>") < html.index("<svg")
     assert "<script" not in result_of("lags among 200")._repr_html_()
+
+
+def test_the_backtest_is_on_dates_and_counts_the_values_behind_each_step():
+    result = result_of("dated forecast")
+    _fan, backtest, errors, _coverage = result.plot().axes
+    assert backtest.lines[0].get_xdata()[-1] == datetime(2026, 3, 29, 7)
+    (top,) = errors.child_axes
+    counts = {tick.get_position()[0]: tick.get_text() for tick in top.get_xticklabels()}
+    assert counts == {step: str(15 - step) for step in (1, 4, 7, 9, 12)}
+
+
+def test_a_dense_network_draws_its_surest_links_and_says_so():
+    result = result_of("dense network")
+    graph = next(result.section().panels())
+    graph.draw(axes := Figure().add_subplot())
+    found = sum(link.significant for link in result.links)
+    assert f"the surest {len(axes.patches)} of {found}." in graph.caption

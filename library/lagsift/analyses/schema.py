@@ -213,6 +213,7 @@ class BaseResult(Response):
         return Section(
             self.kind,
             view.question,
+            self.headline,
             self.summary,
             self.series,
             [table for table in view.tables(self) if table.columns],

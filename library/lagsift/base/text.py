@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+BEFORE_AN_OPTION = r"(?<=\b[Tt]he\soption\s)"
+"""A note names a field after these words, so that each interface can show it in its own way."""
+
 
 def printable(text: str) -> str:
     """A column's name must not be able to steer a terminal, or to break a drawing."""

@@ -164,8 +164,8 @@ class SeriesOutline(Response):
 
     @property
     def summary(self) -> str:
-        parts = [f"{self.length:,} steps", *self.words.extent()]
-        parts += [f"in {self.group_count:,} groups"] * (self.group_count > 1)
+        groups = f" in {self.group_count:,} groups" * (self.group_count > 1)
+        parts = [f"{self.length:,} steps{groups}", *self.words.extent()]
         return f"{self.name or 'The series'}: {', '.join(parts)}."
 
     def __eq__(self, other: object) -> bool:

@@ -64,12 +64,16 @@ class TimeWords:
         numbers = [" to ".join(rounded(amount, 9) for amount, _ in ends) for ends in amounts]
         return f"{joined(numbers)} {units.pop()}s"
 
+    def lagged(self, column: str, lags: Iterable[int]) -> str:
+        """As in "load 3 hours", or "x1 from 3 hours", where two numbers would run together."""
+        return f"{column} {'from ' * column[-1:].isdigit()}{self.spans(lags)}"
+
     def terms(self, embedding: Embedding, lead: int = 1) -> str:
         """As in "load 1 hour and 24 hours earlier, and temperature 3 hours earlier"."""
         # "Earlier" alone could be taken as earlier than now, which matters for a distant target.
         earlier = "earlier" if lead == 1 else "before it"
         each = [
-            f"{column} {self.spans(lead - offset for offset in offsets)} {earlier}"
+            f"{self.lagged(column, (lead - offset for offset in offsets))} {earlier}"
             for column, offsets in embedding.items()
         ]
         return joined(each, last=", and ")

@@ -1,4 +1,4 @@
-"""Users' names as labels in a figure: short, distinct, and never read as mathematics."""
+"""Users' names made short and still distinct; and as labels, never read as mathematics."""
 
 import re
 import textwrap
@@ -8,18 +8,22 @@ from collections.abc import Iterable, Sequence
 from lagsift.base.text import printable
 from lagsift.series.time_words import TimeWords
 
-_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
+_WORD = re.compile(r"(?:[A-Z]?[^\W\d_A-Z]+|[A-Z]+)\d*")
 _AROUND_A_CUT = re.compile(r"[\s_.,:/(\[-]*…[\W_]*")
 _MOST_ON_TWO_LINES = 7
 
 
-def labels(names: Iterable[str], width: int = 16, lines: int = 1) -> dict[str, str]:
-    """A label for each name. Long ones keep the words that tell them from the others."""
-    names, most = [*dict.fromkeys(names)], width * lines - 2 * (lines - 1)
+def short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    """Those of over `most` characters keep the words that tell them from the others."""
     short = {name: name for name in names}
-    short |= _shortened([name for name in names if len(name) > most], most)
+    short |= _shortened([name for name in short if len(name) > most], most)
     for alike in _repeats(short):
         short |= {name: f"{short[name][: most - 4]} #{n}" for n, name in enumerate(alike, 1)}
+    return short
+
+
+def labels(names: Iterable[str], width: int = 16, lines: int = 1) -> dict[str, str]:
+    short = short_names(names, width * lines - 2 * (lines - 1))
     return {name: _as_text(label, width, lines) for name, label in short.items()}
 
 
@@ -69,4 +73,5 @@ def _as_text(label: str, width: int, lines: int) -> str:
     rows = textwrap.wrap(label, width)
     if len(rows) > lines:
         rows = [label[start : start + width] for start in range(0, len(label), width)]
-    return "\N{ZERO WIDTH SPACE}" * label.startswith("_") + "\n".join(rows).replace("$", r"\$")
+    label = re.sub("\n…$", "…", "\n".join(rows))
+    return "\N{ZERO WIDTH SPACE}" * label.startswith("_") + label.replace("$", r"\$")

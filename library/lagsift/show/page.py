@@ -1,5 +1,6 @@
 """Results as HTML that needs nothing else: a whole report, or a notebook's cell."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
@@ -8,7 +9,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lagsift.base.text import printable
+from lagsift.base.text import BEFORE_AN_OPTION, printable
 from lagsift.show.spreadsheet import csv_text
 from lagsift.show.tables import cell
 from lagsift.show.view import Section
@@ -25,7 +26,11 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"cell": cell, "printable": printable}
+_TEMPLATES.filters |= {
+    "cell": cell,
+    "printable": printable,
+    "around_options": re.compile(rf"{BEFORE_AN_OPTION}(\w+)").split,
+}
 
 
 def report(sections: Sequence[Section]) -> str:

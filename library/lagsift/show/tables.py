@@ -68,6 +68,7 @@ def written_p(p_value: float) -> str:
 
 
 _FORMATS: dict[object, Callable[[Any], str]] = {
+    "epsilon": "{:.4g}".format,
     "standard_error": partial(cell, digits=2),
     "p_value": written_p,
     "single_p_value": written_p,

@@ -22,6 +22,7 @@ class View(NamedTuple):
 class Section(NamedTuple):
     kind: str
     question: str
+    headline: str
     answer: str
     series: SeriesOutline | None
     tables: list[Table]

@@ -27,7 +27,7 @@ def _sentences(result: BatchResult) -> Iterator[str]:
     kind, over, items = result.settings.analysis["kind"], result.settings.over, result.items
     refused = [(item.label, item.error) for item in items if item.error]
     question = load(kind, "show", "VIEW").question
-    yield f'"{question}" has an answer for {len(items) - len(refused):,} of {len(items):,} {over}.'
+    yield f'{len(items) - len(refused):,} of {len(items):,} {over} have an answer to "{question}"'
     terms, lead = result.words.terms, lead_of(result)
     sets = Counter(terms(own, lead) or "no past value" for own in embeddings(result))
     if repeated := [f"{own} ({n:,} {over})" for own, n in sets.most_common(_MOST_NAMED) if n > 1]:

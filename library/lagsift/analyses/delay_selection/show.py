@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from lagsift.analyses.delay_selection.schema import DelaySelectionResult
+from lagsift.analyses.delay_selection.schema import BestDelay, DelaySelectionResult
 from lagsift.base.text import joined
 from lagsift.show.tables import Table, table_of
 from lagsift.show.view import View
 
-_DIMENSIONS_NAMED = 6
+_MOST_NAMED = 6
 _VERDICTS = {"end_of_range": "may lie beyond those tried", "no_information": "none beats chance"}
 
 
@@ -16,17 +16,17 @@ def _sentences(result: DelaySelectionResult) -> Iterator[str]:
     spaced = [best for best in result.best if best.dimension > 1]
     if not spaced:
         yield "At dimension 1 there is one past value, so the delay makes no difference."
-    for verdict, lead in (
-        ("maximum", f"The spacing of past values that says the most about {subject} is"),
-        ("end_of_range", "The best spacing may lie beyond those tried"),
-        ("no_information", f"No spacing says more about {subject} than chance would"),
-    ):
-        own = [best for best in spaced if best.verdict == verdict][:_DIMENSIONS_NAMED]
-        if own and verdict == "maximum":
-            each = [f"{span(best.delay or 0)} for {best.dimension} values" for best in own]
-            yield f"{lead} {joined(each)}."
-        elif own:
-            yield f"{lead}, for {joined([str(best.dimension) for best in own])} values."
+    if delays := [*dict.fromkeys(best.delay for best in spaced if best.delay)]:
+        each = [
+            f"{span(delay)} {_for([best for best in spaced if best.delay == delay])}"
+            for delay in delays
+        ]
+        named = joined(each, _MOST_NAMED, last=", and ")
+        yield f"The spacing of past values that says the most about {subject} is {named}."
+    if own := [best for best in spaced if best.verdict == "end_of_range"]:
+        yield f"The best spacing may lie beyond those tried, {_for(own)}."
+    if own := [best for best in spaced if best.verdict == "no_information"]:
+        yield f"No spacing says more about {subject} than chance would, {_for(own)}."
     for best in spaced[:1]:
         if best.dimension == 2 and best.first_minimum:
             minimum = span(best.first_minimum)
@@ -38,6 +38,10 @@ def _sentences(result: DelaySelectionResult) -> Iterator[str]:
         )
     elif found and found.false_neighbours:
         yield "No dimension removes the false neighbours, as is usual for a noisy series."
+
+
+def _for(rows: list[BestDelay]) -> str:
+    return f"for {joined([str(row.dimension) for row in rows], _MOST_NAMED)} values"
 
 
 def _tables(result: DelaySelectionResult) -> Iterator[Table]:

@@ -35,7 +35,8 @@ def _named(result: EntropyResult, embedding: Embedding) -> str:
             times.append(f"{spans(earlier)} earlier")
         if later := [offset - now for offset in offsets if offset > now]:
             times.append(f"{spans(later)} later")
-        each.append(column if embedding == of == {column: [now]} else f"{column} {joined(times)}")
+        alone = embedding == of == {column: [now]}
+        each.append(column if alone else f"{column} ({joined(times)})")
     return joined(each, last=", and ")
 
 

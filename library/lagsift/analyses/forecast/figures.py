@@ -150,8 +150,10 @@ def _time_axis(
     # Matplotlib cannot draw a date, or even a margin, outside the years 1 to 9999.
     if all(isinstance(time, str) and re.match(r"(?!00|99)\d{4}-", time) for time in times):
         zone = words.zone if times[0].endswith("Z") else None
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(zone, minticks=3, maxticks=7))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone, show_offset=False))
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(zone, minticks=3, maxticks=6))
+        dates = ConciseDateFormatter(locator, zone, show_offset=False)
+        dates.formats[2] = dates.zero_formats[2] = dates.zero_formats[3] = "%d %b"  # Not just "15".
+        axes.xaxis.set_major_formatter(dates)
         axes.set(xlabel=f"Time, from {words.time(times[0])}", xmargin=0.02)
         return [datetime.fromisoformat(time) for time in times]
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
@@ -167,7 +169,11 @@ def _time_axis(
 
 def _errors(result: ForecastResult, axes: Axes) -> None:
     rows = _by_step(axes, result)
-    models = {"rmse": "this forecast", "linear_rmse": "linear", "persistence_rmse": "latest value"}
+    models = {
+        "rmse": "this forecast",
+        "linear_rmse": "autoregression",
+        "persistence_rmse": "latest value",
+    }
     if rows[0].seasonal_naive_rmse is not None:
         models["seasonal_naive_rmse"] = "a season before"
     lines = "-", "--", ":", "-."

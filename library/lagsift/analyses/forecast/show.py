@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 
 from lagsift.analyses.forecast.schema import BacktestRow, ForecastResult, ForecastRow
 from lagsift.base.text import counted, joined, rounded
@@ -15,7 +15,7 @@ from lagsift.show.view import View
 BASELINES = {
     "persistence_rmse": "the latest value",
     "seasonal_naive_rmse": "the value a season before",
-    "linear_rmse": "a linear autoregression",
+    "linear_rmse": "a plain autoregression",
 }
 FEW_VALUES = 10
 """An RMS error from fewer is uncertain by over a fifth of itself."""
@@ -31,6 +31,7 @@ _MODELS = {
 _WORTH_NAMING = 0.4  # Of the largest weight.
 _TIE = 0.02  # Errors this close are said to be alike.
 _MOST_NAMED = 3
+_FINEST = 1e-7  # Of widths that are written without an exponent.
 
 
 def _sentences(result: ForecastResult) -> Iterator[str]:
@@ -63,7 +64,7 @@ def _reasons(result: ForecastResult) -> Iterator[str]:
         yield f"The past values that stand out are {words.terms(result.embedding)}."
     used = {row.column: None for row in result.inputs if row.steps}
     if used:
-        yield f"It draws on {joined([*used])}."
+        yield f"It also draws on {joined([*used])}."
     if unused := [*{row.column: None for row in result.inputs if row.column not in used}]:
         yield f"It gains nothing from {joined(unused)}."
 
@@ -90,7 +91,10 @@ def _verdict(result: ForecastResult) -> Iterator[str]:
             outcome = "beat" if ratio < 1 - _TIE else "lost to" if ratio > 1 + _TIE else "tied with"
             outcomes[outcome].append(f"{name}{_by_how_much(ratio)}")
     told = "; and ".join(f"{outcome} {joined(names)}" for outcome, names in outcomes.items())
-    yield f"That {told}." if len(groups) == 1 else f"{tested}, they {told}."
+    yield f"That {told}." if len(groups) == 1 else f"{tested}, the forecasts {told}."
+    widest = [row.coverage[-1] for row in result.backtest]
+    held = fmean([own.covered for own in widest], [row.count for row in result.backtest])
+    yield f"The {widest[0].level:g}% intervals held the true value {held:.0f}% of the time."
     if (last := sum(row.count for row in result.backtest if row.step == steps)) < FEW_VALUES:
         yield f"The error at {span(steps)} ahead rests on only {counted(last, 'value')}."
 
@@ -110,22 +114,22 @@ def _rmse(rows: Sequence[BacktestRow], field: str) -> float:
 
 def _described(row: ForecastRow, words: TimeWords) -> str:
     when, widest = "" if row.time is None else f" {words.when(row.time)}", row.intervals[-1]
-    value, lower, upper = (
-        rounded(x, _digits(row)) for x in (row.value, widest.lower, widest.upper)
+    return (
+        f"about {_written(row.value, row)}{when} ({widest.level:g}% interval {_interval(-1, row)})"
     )
-    return f"about {value}{when} ({widest.level:g}% interval {lower} to {upper})"
 
 
-def _digits(row: ForecastRow) -> int:
-    """As many as tell the bounds apart."""
-    widest = row.intervals[-1]
-    sharpness = abs(row.value) / (widest.upper - widest.lower or math.inf)
-    return 3 + math.ceil(math.log10(min(max(sharpness, 1), 1e12)))
+def _written(value: float, row: ForecastRow) -> str:
+    """To the second digit of the width of the row's narrowest interval."""
+    width = row.intervals[0].upper - row.intervals[0].lower
+    if width < _FINEST or abs(value) > 1e15:
+        return cell(value, digits=6)
+    return f"{value:z,.{max(1 - math.floor(math.log10(width)), 0)}f}"
 
 
 def _interval(place: int, row: ForecastRow) -> str:
-    own, digits = row.intervals[place], _digits(row)
-    return f"{cell(own.lower, digits)} to {cell(own.upper, digits)}"
+    own = row.intervals[place]
+    return f"{_written(own.lower, row)} to {_written(own.upper, row)}"
 
 
 def _covered(place: int, row: BacktestRow) -> str:
@@ -145,7 +149,7 @@ def _tables(result: ForecastResult) -> Iterator[Table]:
         {
             "group": "group",
             **(ahead if rows[0].time is None else timed),
-            "forecast": lambda row: cell(row.value, _digits(row)),
+            "forecast": lambda row: _written(row.value, row),
             **{f"{level:g}% interval": partial(_interval, place) for place, level in levels},
         },
     )
@@ -159,7 +163,7 @@ def _tables(result: ForecastResult) -> Iterator[Table]:
             **ahead,
             "values": "count",
             "error": "rmse",
-            "linear": "linear_rmse",
+            "autoregression": "linear_rmse",
             "season before": "seasonal_naive_rmse",
             "latest value": "persistence_rmse",
             **{f"in {level:g}%": partial(_covered, place) for place, level in levels},

@@ -33,6 +33,7 @@ _BARS: dict[str | None, dict[str, Any]] = {
 }
 _FEWEST_LINES = 4  # So that one bar does not fill the panel.
 _FAINTEST = 1e-4
+_MOST_EVEN_LAGS = 50  # Among more, an even scale would crowd the recent ones.
 _OTHERS = {"color": GREY, "marker": "P", "label": "other columns"}
 _INFORMATION = "Information, nats"
 _NOTHING = "No past value helps"
@@ -90,9 +91,12 @@ def _places(result: LagSelectionResult, rows: Rows, axes: Axes) -> None:
         axes.vlines(chosen[0], _FAINTEST / 10, chosen[1], color=style["color"], linewidth=1)
     logarithmic(axes.yaxis, np.array([*worth.values(), min(worth.values(), default=1) / 2]))
     reach = -min(own[0] for own in [*settings.candidates.values(), *result.embedding.values()])
-    axes.set_xlim(settings.lead - 0.5 - 0.03 * reach, settings.lead + 0.5 + 1.03 * reach)
+    if reach > _MOST_EVEN_LAGS * settings.lead:
+        logarithmic(axes.xaxis, np.array([settings.lead, settings.lead + reach]))
+    else:
+        axes.set_xlim(settings.lead - 0.5 - 0.03 * reach, settings.lead + 0.5 + 1.03 * reach)
+        whole_numbers(axes.xaxis)
     axes.set(xlabel=f"How much earlier, in {result.words.steps}", ylabel=_INFORMATION)
-    whole_numbers(axes.xaxis)
     if not worth:
         say(axes, _NOTHING)
 

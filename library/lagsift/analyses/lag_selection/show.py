@@ -80,11 +80,8 @@ def _named(result: LagSelectionResult, rows: Sequence[Evidence | Rejected]) -> s
 def _tables(result: LagSelectionResult) -> Iterator[Table]:
     words = result.words
     term: Columns = {"column": "column", "earlier by": lambda row: words.span(row.lag)}
-    detail = {"nats": "information", "±": "standard_error", "lag": "lag", "offset": "offset"}
-    glossary = (
-        "p is the chance of such evidence by luck, and nats measure information. The lag counts "
-        "steps back from the value predicted, and the offset from the latest value known."
-    )
+    detail = {"nats": "information", "±": "standard_error"}
+    glossary = "p is the chance of such evidence by luck, and nats measure information."
     yield table_of(
         "evidence",
         f"The evidence for each past value. {glossary}",

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-from lagsift.analyses.network.schema import Link, NetworkResult
+from lagsift.analyses.network.schema import Link, NetworkResult, SameStep
 from lagsift.show.labels import labels
 from lagsift.show.panel import BLUE, GREY, ORANGE, Panel, caption, whole_numbers
 
@@ -18,15 +18,21 @@ _BEND = 0.18
 
 
 def panels(result: NetworkResult) -> Iterator[Panel]:
-    found = sum(link.significant for link in result.links)
+    significant = [link for link in result.links if link.significant]
+    found, most = len(significant), max(_MOST_PROFILES, 2 * len(result.settings.columns))
+    # In a dense network, every line would only make a tangle.
+    arrows, dashes = significant[:most], result.same_step[: most // 2]
     about = caption(
         "An arrow points to the column that is predicted, and is wider the more it says."
         if found
         else "No link is significant, so there is no arrow.",
         0 < found <= _MOST_LABELLED and f"Its numbers are its lags, in {result.words.steps}.",
-        result.same_step and "A dashed line joins columns that are related at the same step.",
+        found > most and f"These are the surest {most} of {found:,}.",
+        dashes and "A dashed line joins columns that are related at the same step.",
+        dashes != result.same_step
+        and f"These are the surest {len(dashes)} of {len(result.same_step):,}.",
     )
-    yield Panel("The links", about, partial(_graph, result))
+    yield Panel("The links", about, partial(_graph, result, arrows, dashes))
     links = result.links[: min(max(found, _FEWEST_PROFILES), _MOST_PROFILES)]
     about = caption(
         "The darker a cell, the more that lag says on its own.",
@@ -37,7 +43,7 @@ def panels(result: NetworkResult) -> Iterator[Panel]:
     yield Panel("Each link, lag by lag", about, partial(_profiles, result, links))
 
 
-def _graph(result: NetworkResult, axes: Axes) -> None:
+def _graph(result: NetworkResult, found: list[Link], pairs: list[SameStep], axes: Axes) -> None:
     columns = result.settings.columns
     crowded = len(columns) > 12
     named = labels(columns, 10 if crowded else 12, lines=1 if len(columns) > 8 else 2)
@@ -51,14 +57,13 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
             named[column],
             ha="center" if abs(place.real) < 0.1 and not crowded else "left" if right else "right",
             va="center",
-            fontsize=min(9, 300 / len(columns)),
+            fontsize=min(9 - crowded, 300 / len(columns)),
             rotation=np.angle(place if right else -place, deg=True) * crowded,
             rotation_mode="anchor",
         )
-    for pair in result.same_step:
+    for pair in pairs:
         ends = np.array([places[pair.first], places[pair.second]])
         axes.plot(ends.real, ends.imag, "--", color=ORANGE, zorder=1, label="same step")
-    found = [link for link in result.links if link.significant]
     most = max((link.information for link in found), default=0) or 1
     for link in found:
         start, end = places[link.source], places[link.target]
@@ -79,7 +84,8 @@ def _graph(result: NetworkResult, axes: Axes) -> None:
             middle = start + (0.3 - 0.42j * _BEND) * (end - start)
             lags, box = ",".join(map(str, link.lags)), {"fc": "white", "ec": "none", "pad": 0.5}
             axes.text(*_xy(middle), lags, ha="center", va="center", fontsize=9, bbox=box)
-    axes.set(xlim=(-1.9, 1.9), ylim=(-1.35, 1.35), xticks=[], yticks=[], aspect="equal")
+    height = 2 if crowded else 1.35  # Names then point outwards.
+    axes.set(xlim=(-2, 2), ylim=(-height, height), xticks=[], yticks=[], aspect="equal")
     axes.set_xlabel(f"{len(found):,} of {len(result.links):,} possible links")
     axes.set_ylabel(f"{len(columns)} columns")
     axes.spines[:].set_visible(False)

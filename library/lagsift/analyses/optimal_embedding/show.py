@@ -11,8 +11,8 @@ from lagsift.analyses._resolution.show import (
     steadiest,
 )
 from lagsift.analyses.optimal_embedding.schema import OptimalEmbeddingResult, OptimalEmbeddingRow
+from lagsift.analyses.prediction_error.schema import PredictionErrorResult
 from lagsift.base.schema import Embedding, format_embedding
-from lagsift.series.time_words import TimeWords
 from lagsift.show.tables import Table, table_of
 from lagsift.show.view import View
 
@@ -58,12 +58,20 @@ def _at_the_edge(result: OptimalEmbeddingResult, rows: list[OptimalEmbeddingRow]
         )
 
 
-def set_in_words(embedding: Embedding | None, words: TimeWords, lead: int) -> str | None:
-    return None if embedding is None else words.terms(embedding, lead) or "none"
+def set_in_words(
+    result: OptimalEmbeddingResult | PredictionErrorResult, embedding: Embedding | None
+) -> str | None:
+    """For a table's cell, which need not name the target if there is no other column."""
+    if not embedding:
+        return None if embedding is None else "none"
+    settings = result.settings
+    terms = result.words.terms(embedding, settings.lead)
+    if {*settings.candidates, *embedding} == {settings.target}:
+        return terms.removeprefix(f"{settings.target} ").removeprefix("from ")
+    return terms
 
 
 def _tables(result: OptimalEmbeddingResult) -> Iterator[Table]:
-    words, lead = result.words, result.settings.lead
     yield table_of(
         "rows",
         f"J*(ε), the best set of past values at each resolution. {about_entropy(result.settings)} "
@@ -71,11 +79,10 @@ def _tables(result: OptimalEmbeddingResult) -> Iterator[Table]:
         result.rows,
         {
             "ε": "epsilon",
-            "best set": lambda row: set_in_words(row.embedding, words, lead),
+            "best set": lambda row: set_in_words(result, row.embedding),
             **ENTROPY_COLUMNS,
             "redundancy": "redundancy",
             "pairs": "pairs",
-            "as offsets": "embedding",
         },
     )
 

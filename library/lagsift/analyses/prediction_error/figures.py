@@ -11,7 +11,7 @@ from lagsift.analyses._resolution.figures import against_epsilon
 from lagsift.analyses.optimal_embedding.figures import embedding_map
 from lagsift.analyses.prediction_error.schema import PredictionErrorResult
 from lagsift.show.labels import label
-from lagsift.show.panel import GREY, STYLES, Panel, caption, column, say, whole_numbers
+from lagsift.show.panel import GREY, STYLES, Panel, caption, column, logarithmic, say, whole_numbers
 
 
 def panels(result: PredictionErrorResult) -> Iterator[Panel]:
@@ -46,7 +46,7 @@ def _errors(result: PredictionErrorResult, axes: Axes) -> None:
     axes.set_ylabel(
         f"RMS error of {result.settings.quantity(label(result.settings.target, 18, 1))}"
     )
-    axes.set_ylim(bottom=0)
+    logarithmic(axes.yaxis, np.concatenate([line.get_ydata() for line in axes.lines]))
     if np.isnan(errors).all():
         say(axes, "No row has an analogue")
 

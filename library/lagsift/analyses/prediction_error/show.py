@@ -20,13 +20,13 @@ def _sentences(result: PredictionErrorResult) -> Iterator[str]:
     subject, error = result.settings.subject(result.words), rounded(best.rmse or 0)
     if best.embedding:
         yield (
-            f"Analogues predict {subject} best when they match in "
-            f"{result.words.terms(best.embedding, result.settings.lead)}, to within "
+            f"Of the sets chosen at each resolution, the one that best predicts {subject} is "
+            f"{result.words.terms(best.embedding, result.settings.lead)}, matched to within "
             f"ε = {rounded(best.epsilon)}."
         )
-        yield f"The RMS error is then {error}, on the {best.coverage:.0%} of rows that have one."
+        yield f"Its RMS error is {error}, on the {best.coverage:.0%} of rows that have a match."
     else:
-        yield f"No best set predicts {subject} better than its mean, whose RMS error is {error}."
+        yield f"No chosen set predicts {subject} better than its mean, whose RMS error is {error}."
     if standard := [row.standard_rmse for row in result.rows if row.standard_rmse is not None]:
         yield f"The best evenly spaced set reaches {rounded(min(standard))}."
     firsts = sum(row.rank == 1 for row in ranked)
@@ -34,7 +34,6 @@ def _sentences(result: PredictionErrorResult) -> Iterator[str]:
 
 
 def _tables(result: PredictionErrorResult) -> Iterator[Table]:
-    words, lead = result.words, result.settings.lead
     yield table_of(
         "rows",
         f"The RMS error at each resolution. {about_epsilon(result.settings)} An analogue is "
@@ -43,11 +42,11 @@ def _tables(result: PredictionErrorResult) -> Iterator[Table]:
         result.rows,
         {
             "ε": "epsilon",
-            "chosen set": lambda row: set_in_words(row.embedding, words, lead),
+            "chosen set": lambda row: set_in_words(result, row.embedding),
             "error": "rmse",
             "coverage": lambda row: None if row.coverage is None else f"{row.coverage:.0%}",
             "rank": "rank",
-            "best evenly spaced set": lambda row: set_in_words(row.standard_embedding, words, lead),
+            "best evenly spaced set": lambda row: set_in_words(result, row.standard_embedding),
             "its error": "standard_rmse",
         },
     )
