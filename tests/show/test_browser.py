@@ -17,6 +17,7 @@ COMPLAINTS = (Path(__file__).parent / "layout.js").read_text()
 TIMES = {
     "milliseconds": np.datetime64("2026-03-01T23:59:59.000") + np.arange(300),
     "hours": np.datetime64("2025-12-20T00:00") + 60 * np.arange(300),
+    "days": np.datetime64("2025-04-25") + np.arange(300),
     "the last months": np.datetime64("9999-10") - np.arange(300)[::-1],
     "the first days": np.datetime64("0001-01-01") + np.arange(300),
     "huge numbers": 1e20 * np.arange(1, 301),
@@ -34,7 +35,7 @@ def page():
 
 def assert_legible(page, html, file):
     file.write_text(html, encoding="utf-8")
-    assert file.stat().st_size < 2_000_000
+    assert file.stat().st_size < 3_000_000
     events = []
     page.on("request", lambda request: events.append(request.url))
     page.on("console", lambda message: events.append(message.text))

@@ -142,7 +142,7 @@ class BaseResult(Response):
     summary: Annotated[str, AfterValidator(printable)] = ""
     """The answer in plain words."""
     series: SeriesOutline | None = None
-    """Null in a result of release 0.2.0."""
+    """The name and span of the series. Null in a result that release 0.3.0 or earlier stored."""
     settings: BaseSettings
     notes: list[Note]
 

@@ -29,10 +29,10 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
     groups = find_groups(others, times.stamps if times else None, reading)
     keys = groups.columns if groups else []
     others = [column for column in others if column not in keys]
-    measured, values, valued = _values(others, columns, reading)
+    measured, values, has_values = _values(others, columns, reading)
     roles |= {column.name: "group" for column in keys}
     roles |= {column.name: "value" for column in measured}
-    labelled = {c.name: found for c in others if (found := _category(c, valued))}
+    labelled = {c.name: found for c in others if (found := _category(c, has_values))}
     if ignored := listed([c for c in others if c not in measured and c.name not in labelled]):
         left_out = f"Left out, as neither values, the time nor a group: {ignored}."
         reading.note(
@@ -49,7 +49,7 @@ def assemble(columns: list[Column], reading: Reading) -> Series:
     width, timeline = len(measured), None
     if times and values.size and not reading.options.row_order:
         values, bounds, labels, timeline = on_timeline(
-            values, width, valued, times, groups, reading
+            values, width, has_values, times, groups, reading
         )
     elif reading.options.resample:
         remedy = "Name them in `time`, without `row_order`."
@@ -90,7 +90,7 @@ def _values(
             "cells, or set `delimiter`, `decimal`, `time` or `group`.",
         )
     values = np.array([column.cells for column in measured])
-    valued = ~np.isnan(values).all(axis=0)
+    has_values = ~np.isnan(values).all(axis=0)
     blank_codes([column.name for column in measured], values, reading)
     if (beyond := (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)).any():
         place, row = np.unravel_index(np.argmax(beyond), beyond.shape)
@@ -102,15 +102,19 @@ def _values(
     kept = ~np.isnan(values).all(axis=1) | [column.role == "value" for column in measured]
     if kept.any() and not kept.all():
         measured, values = [measured[place] for place in np.flatnonzero(kept)], values[kept]
-    return measured, values, valued
+    return measured, values, has_values
 
 
-def _category(column: Column, valued: Bools) -> tuple[Floats, tuple[str, ...]] | None:
+def _category(column: Column, has_values: Bools) -> tuple[Floats, tuple[str, ...]] | None:
     """The codes and labels of text that has few labels, and that varies where there are values."""
-    if column.kind != "text" or column.distinct() > min(_MOST_CATEGORIES, valued.size / 2 + 1):
+    if column.kind != "text" or column.distinct() > min(_MOST_CATEGORIES, has_values.size / 2 + 1):
         return None
     places, labels = column.factorized
-    if not valued.any() or not np.ptp(places[valued]) or max(map(len, labels)) > MAX_NAME_LENGTH:
+    if (
+        not has_values.any()
+        or not np.ptp(places[has_values])
+        or max(map(len, labels)) > MAX_NAME_LENGTH
+    ):
         return None
     blank = int(places.min() < 0)
     return places.astype(np.float64) + blank, ("",) * blank + tuple(labels)

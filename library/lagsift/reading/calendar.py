@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lagsift.base.arrays import Bools, Floats
+from lagsift.series.time_words import SECONDS
 
 Moments = NDArray[np.datetime64]
 """In microseconds, with NaT where there is none."""
@@ -27,7 +28,6 @@ RANGES = {
     "minute": (0, 59),
     "second": (0, 60),
 }
-SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _PACKED = re.compile(r"(1[6-9]|2[0-2])\d\d(\.\d\d?|(\d\d){1,5})|1?\d\.[12]\d{0,3}")
 
 

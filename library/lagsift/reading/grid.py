@@ -136,17 +136,14 @@ def _step_rows(grid: list[Text], shape: Shape, headers: list[Row], reading: Read
         kept &= (stride > 3) | (np.arange(filled.size) % stride == 0)
     if not filled.all() and "date" not in shape.measured.values():
         gaps = f"{np.sum(kept & ~filled):,} of {np.sum(~filled):,} empty rows"
-        reading.note(
-            "blank_rows",
-            f"{gaps} are gaps, unless there is a time. The option blank_rows changes that.",
-        )
+        reading.note("blank_rows", f"{gaps} are gaps, unless there is a time.", option="blank_rows")
     probe = grid[max(shape.measured)]
     worded = np.flatnonzero(to_numpy(pc.greater_equal(probe, strings("A")[0])))[:2000]
     cells = zip(*(taken(cells, worded).to_pylist() for cells in grid[:30]), strict=True)
     for place, row in zip(worded, map(list, cells), strict=True):
         if any(row == header[: len(row)] for header in headers):
             kept[place] = False
-        elif shape.is_names(row) and len({cell for cell, _ in shape.said(row)}) > 1:
+        elif shape.is_names(row) and len({cell for cell, _ in shape.measured_cells(row)}) > 1:
             raise several_tables(row)
     return np.asarray(kept)
 

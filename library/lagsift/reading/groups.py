@@ -41,7 +41,7 @@ def find_groups(columns: list[Column], stamps: Stamps | None, reading: Reading) 
     keys = stated_columns(columns, "group", options.group)
     if not keys and not options.group and (keys := _likely_keys(columns, stamps)):
         split = f"The rows are split into groups by {listed(keys)}, and no lag reaches across them."
-        reading.note("groups", f"{split} The option group changes that.")
+        reading.note("groups", split, option="group")
     if not keys and options.only_groups:
         raise Refused("unknown_group", "There are no groups. Name their column in `group`.")
     if not keys or not len(keys[0].cells):
@@ -160,9 +160,9 @@ def _numbered(keys: list[Column]) -> tuple[Ints, Ints]:
 def _check_labels(groups: Groups, columns: list[Column], reading: Reading) -> None:
     keys, labels, rows = groups.columns, groups.labels, np.flatnonzero(groups.numbers < 0)
     numeric = [column for column in columns if column.kind == "number" and column not in keys]
-    valued = rows[np.any([rows < 0, *(~np.isnan(c.cells[rows]) for c in numeric)], axis=0)]
-    if valued.size or not labels:
-        cause = f"Data row {[*valued[:1], 0][0] + 1} has no group in {listed(keys)}."
+    has_values = rows[np.any([rows < 0, *(~np.isnan(c.cells[rows]) for c in numeric)], axis=0)]
+    if has_values.size or not labels:
+        cause = f"Data row {[*has_values[:1], 0][0] + 1} has no group in {listed(keys)}."
         raise Refused("missing_group", f"{cause} Label every row, or set `group=none`.")
     require_within("A group's label has", max(map(len, labels)), MAX_NAME_LENGTH, "characters")
     # Labels that look alike are not merged, since `Aa` and `AA` may well be different runs.

@@ -41,14 +41,14 @@ class Shape:
     indented: bool
     """Whether the first cell is blank as a rule."""
 
-    def said(self, row: Row) -> list[tuple[str, Kind]]:
+    def measured_cells(self, row: Row) -> list[tuple[str, Kind]]:
         """The cells of the measured columns that are not blank, each with its column's kind."""
         cells = ((row[n], kind) for n, kind in self.measured.items() if n < len(row))
         return [(cell, kind) for cell, kind in cells if cell_kind(cell)]
 
     def is_data(self, row: Row) -> bool:
         """Its first cell that says anything suits its column, or none says anything."""
-        for cell, usual in self.said(row):
+        for cell, usual in self.measured_cells(row):
             return cell_kind(cell) == "number" or (is_datum(cell) and usual != "number")
         return not any(map(cell_kind, row[:_JUDGED])) or self._is_labelled(row)
 
@@ -56,18 +56,20 @@ class Shape:
         """It has several words and no data, and spans the table, unlike a failed reading."""
         if has_data(row):
             return is_time_run(row) and list(self.measured.values()).count("date") < 6
-        spans = 2 * len(self.said(row)) >= len(self.measured) and not self._is_labelled(row)
+        spans = 2 * len(self.measured_cells(row)) >= len(self.measured) and not self._is_labelled(
+            row
+        )
         remark = self.aligned and len(row) != self.width and PROSE.search(" ".join(row[:_JUDGED]))
         return spans and not remark and len(set(filter(cell_kind, row[:_JUDGED]))) > 1
 
     def is_worded(self, row: Row) -> bool:
         """Different words stand in half of the measured columns, whatever the row starts with."""
-        words = {cell for cell, _ in self.said(row) if not is_datum(cell)}
+        words = {cell for cell, _ in self.measured_cells(row) if not is_datum(cell)}
         return len(words) > 1 and 2 * len(words) >= len(self.measured)
 
     def is_units(self, row: Row) -> bool:
-        said = {cell[:80] for cell, _ in self.said(row)} - {"1"}
-        return bool(said) and all(UNIT.fullmatch(cell) and not is_datum(cell) for cell in said)
+        cells = {cell[:80] for cell, _ in self.measured_cells(row)} - {"1"}
+        return bool(cells) and all(UNIT.fullmatch(cell) and not is_datum(cell) for cell in cells)
 
     def _is_labelled(self, row: Row) -> bool:
         return not self.labels.isdisjoint(enumerate(row[:_JUDGED]))
@@ -182,7 +184,7 @@ def _first(lines: list[Line], shape: Shape) -> int:
     dashes = _DASHES.difference(*rows[first:])
     while first - 1 > top and any(row := rows[first - 1]) and dashes.isdisjoint(row):
         even = len(row) == shape.width or (names and not shape.aligned)
-        words = [cell[:80] for cell, _ in shape.said(row) if not is_datum(cell)]
+        words = [cell[:80] for cell, _ in shape.measured_cells(row) if not is_datum(cell)]
         failed = first > 1 and words and all(map(_FAILED.search, words))
         if not even or not (failed or (shape.is_data(row) and not words)):
             break
@@ -204,6 +206,6 @@ def _may_end(lines: list[Line], place: int, shape: Shape) -> bool:
         return not cells and shape.width == 1  # This is how a lone column marks a gap at its end.
     if shape.aligned and len(row) < shape.width:
         follows = not lines[place].apart and len(lines[place - 1].cells) >= shape.width
-        return follows and all(is_datum(cell) for cell, _ in shape.said(row))
+        return follows and all(is_datum(cell) for cell, _ in shape.measured_cells(row))
     stray = len(cells) == 1 < len(shape.measured) and lines[place].apart
     return not stray and not shape.is_worded(row)

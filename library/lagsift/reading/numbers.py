@@ -78,10 +78,7 @@ def read_numbers(
             f"are gaps: {sum(map(len, lost.values())):,} in {listed(list(lost))}.",
         )
     if "," in settled and not option:
-        reading.note(
-            "decimal_comma",
-            "The comma is taken as the decimal mark. The option decimal changes that.",
-        )
+        reading.note("decimal_comma", "The comma is taken as the decimal mark.", option="decimal")
     return numbers
 
 
@@ -119,9 +116,7 @@ def _default_mark(name: str, cells: Text, reading: Reading, commas_likely: bool)
         hundreds = pc.match_substring_regex(cells, r"^-?\d\d\d$").true_count
         if "," in example or commas_likely or hundreds:
             raise Refused("ambiguous_decimal", f"{cause} Set `decimal` to `.` or `,`.")
-        reading.note(
-            "decimal_point", f"{cause} It is taken as decimal; the option decimal changes that."
-        )
+        reading.note("decimal_point", f"{cause} It is taken as decimal.", option="decimal")
     return "."
 
 

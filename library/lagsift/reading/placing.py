@@ -9,7 +9,7 @@ from lagsift.errors import Refused
 from lagsift.reading.calendar import FEW_DUPLICATES, Stamps, after
 from lagsift.reading.groups import Groups
 from lagsift.reading.steps import (
-    counted,
+    in_units,
     natural_unit,
     place_rows,
     resampling,
@@ -33,22 +33,29 @@ def grouped(kept: Bools, groups: Groups | None) -> tuple[Ints | slice, Ints, lis
 
 
 def on_timeline(
-    table: Floats, width: int, valued: Bools, times: Times, groups: Groups | None, reading: Reading
+    table: Floats,
+    width: int,
+    has_values: Bools,
+    times: Times,
+    groups: Groups | None,
+    reading: Reading,
 ) -> tuple[Floats, Ints, list[str], Timeline]:
     """`table` holds `width` columns of values and then the codes of any categories."""
     stamps, utc, zone = _clock(times, reading)
-    rows, bounds, labels = grouped(_timed(times, valued, groups, reading), groups)
-    stamps, table, valued = stamps[rows], table[:, rows], valued[rows]
+    rows, bounds, labels = grouped(_timed(times, has_values, groups, reading), groups)
+    stamps, table, has_values = stamps[rows], table[:, rows], has_values[rows]
     falls = np.flatnonzero(stamps[1:] < stamps[:-1]) + 1
     if falls.size and not np.isin(falls, bounds).all():
         order = np.lexsort((stamps, np.repeat(bounds[:-1], np.diff(bounds))))
-        stamps, table, valued = stamps[order], table[:, order], valued[order]
+        stamps, table, has_values = stamps[order], table[:, order], has_values[order]
         reading.note(
             "reordered",
             "The rows are put in time order. The option row_order keeps the order of the file.",
         )
-    if not valued.all():
-        kept = np.flatnonzero(_counting(stamps, valued, bounds, len(table) > width, reading))
+    if not has_values.all():
+        kept = np.flatnonzero(
+            _rows_to_keep(stamps, has_values, bounds, len(table) > width, reading)
+        )
         stamps, table, bounds = stamps[kept], table[:, kept], kept.searchsorted(bounds)
     places, timeline = place_rows(stamps, bounds, labels, reading)
     lengths = places[bounds[1:] - 1] + 1
@@ -90,7 +97,7 @@ def _clock(times: Times, reading: Reading) -> tuple[Stamps, bool, str | None]:
     return after(stamps, -ahead) if hourly else stamps, hourly, zone
 
 
-def _timed(times: Times, valued: Bools, groups: Groups | None, reading: Reading) -> Bools:
+def _timed(times: Times, has_values: Bools, groups: Groups | None, reading: Reading) -> Bools:
     """The wanted rows that have a time. A few others with values, such as totals, may be lost."""
     stamps = times.stamps
     wanted = groups.numbers >= 0 if groups else np.ones(stamps.size, np.bool_)
@@ -98,7 +105,7 @@ def _timed(times: Times, valued: Bools, groups: Groups | None, reading: Reading)
         kept: Bools = wanted & (stamps >= np.datetime64("0001")) & (stamps < np.datetime64("10000"))
     else:
         kept = wanted & (np.abs(stamps) <= MAX_MAGNITUDE)
-    if (lost := np.flatnonzero(wanted & valued & ~kept)).size or not kept.any():
+    if (lost := np.flatnonzero(wanted & has_values & ~kept)).size or not kept.any():
         row = lost[0] if lost.size else 0
         cause = (
             f"Rows without a readable time in {listed(times.columns)}: {lost.size:,}, such as data "
@@ -113,21 +120,21 @@ def _timed(times: Times, valued: Bools, groups: Groups | None, reading: Reading)
     return kept
 
 
-def _counting(
-    stamps: Stamps, valued: Bools, bounds: Ints, labelled: bool, reading: Reading
+def _rows_to_keep(
+    stamps: Stamps, has_values: Bools, bounds: Ints, labelled: bool, reading: Reading
 ) -> Bools:
     """A row without values is a gap if it lies one step from its neighbour, and else nothing.
 
     After a group's last value it counts only for its labels, which a forecast may need.
     """
-    gaps = np.ediff1d(counted(stamps, natural_unit(stamps)), to_begin=0)
+    gaps = np.ediff1d(in_units(stamps, natural_unit(stamps)), to_begin=0)
     gaps[bounds[:-1]] = 0
     in_step = (np.abs(gaps / usual_gap(gaps) - 1) < 0.01) | bool(reading.options.resample)
     in_step[bounds[:-1]] = np.append(in_step, False)[bounds[:-1] + 1]
-    rows = np.arange(valued.size)
-    lasts = np.maximum.reduceat(np.where(valued, rows, -1), bounds[:-1])
+    rows = np.arange(has_values.size)
+    lasts = np.maximum.reduceat(np.where(has_values, rows, -1), bounds[:-1])
     last = np.repeat(lasts, np.diff(bounds))
-    return np.asarray(valued | (last < 0) | (in_step & (labelled | (rows < last))))
+    return np.asarray(has_values | (last < 0) | (in_step & (labelled | (rows < last))))
 
 
 def _require_few_gaps(
@@ -165,9 +172,7 @@ def _merged(
                 "average such rows with `duplicates=mean`, or take each row as one step with "
                 "`row_order=true`.",
             )
-        reading.note(
-            "duplicate_times", f"{cause} They are averaged; the option duplicates changes that."
-        )
+        reading.note("duplicate_times", f"{cause} They are averaged.", option="duplicates")
     starts, values = np.flatnonzero(np.diff(steps, prepend=-1)), table[:width]
     known = ~np.isnan(values)
     counts = np.add.reduceat(known, starts, axis=1)

@@ -90,8 +90,6 @@ def _as_utf8(body: bytes, reading: Reading) -> bytes:
         remedy = "If it is one, set `encoding`, such as `cp1251` or `shift_jis`."
         raise Refused("unreadable", f"The file is not a table in a known encoding. {remedy}")
     if match.encoding == "cp1252" and not encoding:
-        reading.note(
-            "encoding", "The text is taken to be Windows-1252. The option encoding changes that."
-        )
+        reading.note("encoding", "The text is taken to be Windows-1252.", option="encoding")
     with parsing("text", "Save it as UTF-8, or set `encoding`."):
         return body if match.encoding == "ascii" else str(match).lstrip("\ufeff").encode()

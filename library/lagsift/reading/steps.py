@@ -34,7 +34,7 @@ def place_rows(
     unit, size = resampling(option, stamps) if option else (natural_unit(stamps), 0)
     if unit == "day" and size <= 1 and _skips_weekends(stamps, reading):
         unit = "business_day"
-    counts = counted(stamps, unit)
+    counts = in_units(stamps, unit)
     starts = counts[bounds[:-1]]
     if size and unit != "number":  # Hours start on the hour, and weeks on Monday.
         starts -= (starts - _FIRST_MONDAY * (unit == "day" and size % 7 == 0)) % size
@@ -82,7 +82,7 @@ def natural_unit(stamps: Stamps) -> TimeUnit:
     return "second" if (gaps != np.floor(gaps)).any() else "day"
 
 
-def counted(stamps: Stamps, unit: TimeUnit) -> Floats:
+def in_units(stamps: Stamps, unit: TimeUnit) -> Floats:
     if unit in ("number", "second"):
         return stamps if unit == "number" else stamps.view(np.int64) / 1e6
     if unit == "business_day":
@@ -119,11 +119,11 @@ def _skips_weekends(moments: Moments, reading: Reading) -> bool:
     gaps = np.busday_count(days[:-1], days[1:])
     if skips := bool((gaps * _DAY != np.diff(days)).any()) and usual_gap(gaps) == 1:
         rule = "No date is on a weekend, so Monday is one step after Friday."
-        reading.note("business_days", f"{rule} The option business_days changes that.")
+        reading.note("business_days", rule, option="business_days")
     return skips
 
 
-def _span(size: float, unit: TimeUnit) -> str:
+def _duration(size: float, unit: TimeUnit) -> str:
     """A length of time as `resample` takes it."""
     name = {"number": "", "second": "s", "month": "month"}.get(unit, "day")
     if unit == "second" and size % 60 == 0:
@@ -157,15 +157,15 @@ def _require_one_step(gaps: Floats, bounds: Ints, unit: TimeUnit, labels: list[s
     even = np.flatnonzero(counts >= np.maximum(0.75 * np.diff(bounds), 3 + (len(labels) > 20) * 9))
     steps = np.add.reduceat(gaps * near, bounds[:-1])[even] / counts[even]
     if even.size and steps.max() > (1 + _JITTER) * steps.min():
-        usual, coarsest = usual_gap(steps), _span(steps.max(), unit)
+        usual, coarsest = usual_gap(steps), _duration(steps.max(), unit)
         alike = np.abs(steps - usual) < _JITTER / 2 * usual
         most, others = ([labels[n] for n in even[some]] for some in (alike, ~alike))
         raise Refused(
             "mixed_steps",
-            f"The groups have different steps: {_span(usual, unit)} in {listed(most, 5)}, but "
-            f"{_span(steps[~alike][0], unit)} in {others[0]!r}. A lag would not mean the same in "
-            f"each. Keep some with `only_groups={','.join(most[:9])}`, bring all to one step with "
-            f"`resample={coarsest}`, or {_BY_ROW}.",
+            f"The groups have different steps: {_duration(usual, unit)} in {listed(most, 5)}, but "
+            f"{_duration(steps[~alike][0], unit)} in {others[0]!r}. A lag would not mean the same "
+            f"in each. Keep some with `only_groups={','.join(most[:9])}`, bring all to one step "
+            f"with `resample={coarsest}`, or {_BY_ROW}.",
         )
 
 
@@ -192,14 +192,16 @@ def _require_regular(
         # A step fitted to uneven times fits few of them, so point at the first uneven gap.
         usual = usual_gap(gaps)
         uneven = np.flatnonzero(np.abs(gaps / usual - np.rint(gaps / usual)) > 0.01)
-        row, grid = np.concatenate([slowed, uneven, off])[0], _span(usual, unit)
+        row, grid = np.concatenate([slowed, uneven, off])[0], _duration(usual, unit)
         raise Refused(
             "irregular_time",
             f"The times are not evenly spaced: the usual step is {grid}, but "
-            f"{stamp_text(stamps[row])} comes {_span(gaps[row], unit)} after the time before it. "
-            f"Average onto a grid, as with `resample={grid}`, or {_BY_ROW}. If the column is no "
-            "time at all, set `time=none`.",
+            f"{stamp_text(stamps[row])} comes {_duration(gaps[row], unit)} after the time before "
+            f"it. Average onto a grid, as with `resample={grid}`, or {_BY_ROW}. If the column is "
+            "no time at all, set `time=none`.",
         )
     if errors.max() > 0.02:
-        cause = f"Times lie up to {errors.max():.0%} of a step off a spacing of {_span(step, unit)}"
+        cause = (
+            f"Times lie up to {errors.max():.0%} of a step off a spacing of {_duration(step, unit)}"
+        )
         reading.note("jitter", f"{cause}, and are moved onto it. The option resample sets another.")

@@ -12,7 +12,7 @@ import numpy as np
 from lagsift.base.arrays import Ints
 from lagsift.base.schema import Note
 from lagsift.errors import Refused
-from lagsift.reading.words import printable
+from lagsift.reading.words import without_controls
 from lagsift.series.schema import ReadOptions
 
 MAX_CELLS = 25_000_000
@@ -56,7 +56,9 @@ class Column:
         else:
             coded = cells.dictionary_encode()
             places = np.from_dlpack(coded.indices).astype(np.int64)
-            words = [" ".join(printable(word).split()) for word in coded.dictionary.to_pylist()]
+            words = [
+                " ".join(without_controls(word).split()) for word in coded.dictionary.to_pylist()
+            ]
         labels = {word: place for place, word in enumerate(dict.fromkeys(filter(None, words)))}
         return np.array([labels.get(word, -1) for word in words], np.int64)[places], list(labels)
 
@@ -75,8 +77,10 @@ class Reading:
     options: ReadOptions
     notes: list[Note] = field(default_factory=list)
 
-    def note(self, code: str, message: str) -> None:
-        self.notes.append(Note(code=code, message=message))
+    def note(self, code: str, message: str, option: str | None = None) -> None:
+        """`option` is the one that overrides the assumption."""
+        remedy = f" The option {option} changes that." if option else ""
+        self.notes.append(Note(code=code, message=message + remedy))
 
 
 def factorize(cells: Any) -> tuple[Ints, Ints]:
@@ -92,7 +96,7 @@ def column_names(given: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for place, name in enumerate(given, 1):
         require_within(f"Column {place}'s name has", len(name), MAX_NAME_LENGTH, "characters")
-        name = printable(name) or (f"x{place}" if len(given) > 1 else "x")
+        name = without_controls(name) or (f"x{place}" if len(given) > 1 else "x")
         while name in names:
             name += f"_{place}"
         names[name] = None

@@ -37,7 +37,9 @@ def read_text(text: bytes, reading: Reading, delimiter: str | None = None) -> li
         text = b"".join(text.split(b"\n", skipped)[skipped:])
     text, comments = (text, []) if delimiter else _without_comments(text)
     if not (lines := sample(text)):
-        raise Refused("no_values", "The file has no rows to read. See `skip_rows` and `sheet`.")
+        raise Refused(
+            "no_values", "The file has no rows to read. Lower `skip_rows`, or set `sheet`."
+        )
     mark, aligned = (delimiter, False) if delimiter else find_delimiter(lines, options)
     if len(lines) == 1 and mark.encode() in text and options.wide is not False:
         column = text.replace(mark.encode(), b"\n")  # A lone row is a column.
@@ -81,8 +83,7 @@ def _layout(
 
     if stated is None and is_count(rows, below, any(names)):
         reading.note(
-            "rows_skipped",
-            f"The count {listed(rows[0])} is passed over. The option skip_rows changes that.",
+            "rows_skipped", f"The count {listed(rows[0])} is passed over.", option="skip_rows"
         )
         del lines[first]
         return _layout(text, lines, comments, shape, reading)

@@ -21,6 +21,7 @@ from lagsift.reading.calendar import (
 )
 from lagsift.reading.table import Column, Reading, listed, stated_columns
 from lagsift.reading.words import MONTHS, TIME_MEANINGS, meaning, plain
+from lagsift.series.time_words import SECONDS
 
 _YEAR = np.timedelta64(31_556_952, "s")
 _FINER = {"year": ["quarter", "month", "week", "day"], "month": ["day"]}
@@ -56,10 +57,7 @@ def find_times(columns: list[Column], reading: Reading) -> Times | None:
         _require_no_unread_time(free, reading)
         return None
     echoes = [column for column in free if column not in times.columns and _echoes(column, times)]
-    reading.note(
-        "time",
-        f"The time is taken from {listed(times.columns + echoes)}. The option time changes that.",
-    )
+    reading.note("time", f"The time is taken from {listed(times.columns + echoes)}.", option="time")
     return replace(times, columns=times.columns + echoes)
 
 
@@ -128,7 +126,7 @@ def _seconds(numbers: Floats, part: str) -> Floats | None:
     """Of hours, minutes or seconds, or of a time of day written as 2330."""
     known = present(numbers)
     if known.size and calendar.fits(known, part).all():
-        return numbers * calendar.SECONDS[part]
+        return numbers * SECONDS[part]
     packed = part == "hour" and 100 <= known.max(initial=0) <= 2400 and (known % 100 < 60).all()
     return numbers // 100 * 3600 + numbers % 100 * 60 if packed else None
 

@@ -31,9 +31,7 @@ def transposed(columns: list[Column], reading: Reading) -> list[Column] | None:
     if reading.options.wide is False or not is_time_run([column.name for column in timed]):
         return None
     require_size(len(timed), len(timed[0].cells))
-    reading.note(
-        "wide", "Time runs along the rows, so each row is a column. The option wide changes that."
-    )
+    reading.note("wide", "Time runs along the rows, so each row is a column.", option="wide")
     keys = [column for column in columns[: columns.index(timed[0])] if column.named or column.role]
     labels = max(keys, key=Column.distinct).source.to_pylist() if keys else []
     time, *names = column_names(["time", *(labels or [""] * len(timed[0].cells))])
@@ -61,9 +59,7 @@ def stacked(columns: list[Column], reading: Reading) -> list[Column]:
     count = len(columns[0].cells)
     require_size(count * len(periods), len(keys) + 2)
     reading.note(
-        "wide",
-        f"Only {listed(list(periods))} are values, as {part}s of 'x'. "
-        "The option wide changes that.",
+        "wide", f"Only {listed(list(periods))} are values, as {part}s of 'x'.", option="wide"
     )
     rows = np.repeat(np.arange(count), len(periods))
     return [
@@ -114,8 +110,7 @@ def unwrapped(
     if not (options.wide or length in counts or _is_one_series(table, short, reading)):
         return None
     reading.note(
-        "wide",
-        "The lines are taken as one series, read from left to right. The option wide changes that.",
+        "wide", "The lines are taken as one series, read from left to right.", option="wide"
     )
     return [Column("x", "number", np.column_stack([c.cells for c in columns]).ravel()[:length])]
 

@@ -67,7 +67,7 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def printable(text: str) -> str:
+def without_controls(text: str) -> str:
     if text.isprintable():
         return text
     return _UNPRINTABLE.sub("", re.sub(r"[\t-\r\x85\u2028\u2029]+", " ", text))

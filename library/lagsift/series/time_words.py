@@ -16,15 +16,14 @@ from lagsift.base.text import counted, joined, rounded
 if TYPE_CHECKING:
     from lagsift.series.schema import Time, TimeInfo
 
-_DAY = 86_400
-_YEAR = 365.25 * _DAY
+SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_YEAR = 365.25 * SECONDS["day"]
 # The units in which a step may be told, the largest first, with their sizes.
-_LARGER_UNITS: dict[str, dict[str, float]] = {
-    "second": {"week": 7 * _DAY, "day": _DAY, "hour": 3600, "minute": 60},
+_LARGER_UNITS: dict[str, dict[str, int]] = {
+    "second": SECONDS,
     "day": {"week": 7},
     "month": {"year": 12, "quarter": 3},
 }
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
 _SHORT_UNITS = {"ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour"}
 _UNIT_IN_A_NAME = re.compile(
     r"(?:t|time|elapsed)[\W_]+(ms|s|sec|min|h)\W*"
@@ -131,15 +130,15 @@ class TimeWords:
         amount = steps * self._size
         if self._unit in ("second", "minute"):
             for unit in "hour", "minute":
-                if _is_whole(larger := amount * _SECONDS[self._unit] / _SECONDS[unit]):
+                if _is_whole(larger := amount * SECONDS[self._unit] / SECONDS[unit]):
                     return larger, unit
         return amount, self._unit
 
     def _period(self, steps: float) -> str:
-        seconds = steps * self._size * _SECONDS.get(self._unit, 0)
+        seconds = steps * self._size * SECONDS.get(self._unit, 0)
         if math.isclose(seconds, _YEAR, rel_tol=1e-3):
             return "1 year"
-        if seconds == _SECONDS["week"] and self._unit != "day":
+        if seconds == SECONDS["week"] and self._unit != "day":
             return "1 week"
         amount, unit = self._amount(steps)
         return counted(float(f"{amount:.4g}"), unit)

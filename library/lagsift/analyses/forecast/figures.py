@@ -150,12 +150,16 @@ def _time_axis(
     # Matplotlib cannot draw a date, or even a margin, outside the years 1 to 9999.
     if all(isinstance(time, str) and re.match(r"(?!00|99)\d{4}-", time) for time in times):
         zone = words.zone if times[0].endswith("Z") else None
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(zone, minticks=3, maxticks=6))
+        moments = [datetime.fromisoformat(time) for time in times]
+        # Ticks on set days of the month would meet where it ends, as the 29th and the 1st do.
+        daily = 3 <= (moments[-1] - moments[0]).days < 93
+        locator = AutoDateLocator(zone, minticks=3, maxticks=7, interval_multiples=not daily)
+        axes.xaxis.set_major_locator(locator)
         dates = ConciseDateFormatter(locator, zone, show_offset=False)
         dates.formats[2] = dates.zero_formats[2] = dates.zero_formats[3] = "%d %b"  # Not just "15".
         axes.xaxis.set_major_formatter(dates)
         axes.set(xlabel=f"Time, from {words.time(times[0])}", xmargin=0.02)
-        return [datetime.fromisoformat(time) for time in times]
+        return moments
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
     if isinstance(times[0], int | float):
         axes.locator_params("x", nbins=4)

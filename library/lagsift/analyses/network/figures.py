@@ -57,13 +57,13 @@ def _graph(result: NetworkResult, found: list[Link], pairs: list[SameStep], axes
             named[column],
             ha="center" if abs(place.real) < 0.1 and not crowded else "left" if right else "right",
             va="center",
-            fontsize=min(9 - crowded, 300 / len(columns)),
+            fontsize=min(9, 300 / len(columns)),
             rotation=np.angle(place if right else -place, deg=True) * crowded,
             rotation_mode="anchor",
         )
     for pair in pairs:
         ends = np.array([places[pair.first], places[pair.second]])
-        axes.plot(ends.real, ends.imag, "--", color=ORANGE, zorder=1, label="same step")
+        axes.plot(ends.real, ends.imag, "--", color=ORANGE, zorder=1)
     most = max((link.information for link in found), default=0) or 1
     for link in found:
         start, end = places[link.source], places[link.target]
