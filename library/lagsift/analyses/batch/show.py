@@ -43,7 +43,9 @@ def _cause(error: ItemError) -> str:
 
 
 def _answer(item: BatchItem) -> str | None:
-    return f"Refused: {_cause(item.error)}" if item.error else item.result and item.result.headline
+    if item.error:
+        return f"Refused: {_cause(item.error)}"
+    return item.result.headline if item.result else None
 
 
 def _tables(result: BatchResult) -> Iterator[Table]:

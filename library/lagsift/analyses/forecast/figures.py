@@ -191,6 +191,7 @@ def _errors(result: ForecastResult, axes: Axes) -> None:
             **(style if field == "rmse" else style | _BEHIND),
         )
     axes.set_ylabel(f"RMS error of {label(result.settings.target, 14, 1)}")
+    axes.yaxis.set_major_formatter("{x:g}")  # A shared exponent would meet the counts on top.
     axes.set_ylim(0, 1.08 * max(getattr(row, field) for row in rows for field in models) or 1)
 
 
