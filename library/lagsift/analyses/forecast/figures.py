@@ -153,11 +153,14 @@ def _time_axis(
         moments = [datetime.fromisoformat(time) for time in times]
         # Ticks on set days of the month would meet where it ends, as the 29th and the 1st do.
         daily = 3 <= (moments[-1] - moments[0]).days < 93
-        locator = AutoDateLocator(zone, minticks=3, maxticks=7, interval_multiples=not daily)
+        locator = AutoDateLocator(
+            zone, minticks=3, maxticks=7 - daily, interval_multiples=not daily
+        )
         axes.xaxis.set_major_locator(locator)
         dates = ConciseDateFormatter(locator, zone, show_offset=False)
         dates.formats[2] = dates.zero_formats[2] = dates.zero_formats[3] = "%d %b"  # Not just "15".
         axes.xaxis.set_major_formatter(dates)
+        axes.tick_params("x", labelsize=9)
         axes.set(xlabel=f"Time, from {words.time(times[0])}", xmargin=0.02)
         return moments
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 8))
