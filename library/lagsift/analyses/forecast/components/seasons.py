@@ -81,7 +81,8 @@ def fit_effects(values: Floats, seasons: Sequence[Season], length: int) -> Effec
         for own, cross, season in zip(fitted, crossed, seasons, strict=True):
             rest = values - fitted.sum(axis=0)[: values.size]
             if season.day:
-                trend = moving_median(rest, round(_NEARBY_DAYS * season.day))
+                # A day may have millions of steps, and no window need be wider than this.
+                trend = moving_median(rest, min(round(_NEARBY_DAYS * season.day), 2 * rest.size))
             else:
                 trend = moving_mean(rest, round(season.period))
             own[:], cross[:] = _effect(rest - trend + own[: values.size], season)
