@@ -24,6 +24,8 @@ def own_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("LAGSIFT_")]:
             patch.delenv(name)
+        # With it, each of the many processes that these tests start would compile its imports anew.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
 

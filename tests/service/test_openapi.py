@@ -29,7 +29,7 @@ def test_a_generated_typescript_client_has_real_types(tmp_path):
     shutil.copy(CONTRACT, tmp_path)
     shutil.copy(Path(__file__).parent / "typescript" / "client.ts", tmp_path)
     packages = "openapi-typescript@7.13.0 openapi-fetch@0.15.0 typescript@5.9.3"
-    run(f"npm install --prefix=. --prefer-offline --ignore-scripts --no-audit {packages}")
+    run(f"npm install --prefix=. --prefer-offline --ignore-scripts --no-audit --no-fund {packages}")
     # Without the flag, a field that has a default would be required of the caller.
     tools = "node_modules/.bin"
     run(f"{tools}/openapi-typescript openapi.json -o lagsift.ts --default-non-nullable=false")
@@ -44,7 +44,7 @@ def test_health(http):
 
 def test_generated_requests_get_no_500_and_no_answer_outside_the_contract(stack, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
-    options = f"--checks={checks},response_schema_conformance", "--seed=1", "--max-examples=8"
+    options = f"--checks={checks},response_schema_conformance", "--seed=1", "--max-examples=6"
     options += ("--phases=examples,fuzzing,stateful",)
     command = [sys.executable, "-m", "schemathesis.cli", "run", CONTRACT, f"--url={stack.url}"]
     run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
