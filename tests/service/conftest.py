@@ -87,7 +87,7 @@ def tab():
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=shutil.which("chromium"), args=lean) as browser,
     ):
-        context, faults = browser.new_context(), []
+        context, faults = browser.new_context(reduced_motion="reduce"), []
         context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda said: "violates" in said.text and faults.append(said.text))

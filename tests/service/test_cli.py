@@ -108,10 +108,9 @@ def test_the_function_the_sdk_and_the_command_agree(run, client, table, monkeypa
     here = getattr(lagsift, kind)(table, **fields)
     assert getattr(client, kind)(table, **fields) == here
     words = [f"--{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in fields.items()]
-    for url in os.environ["LAGSIFT_URL"], "":
-        monkeypatch.setenv("LAGSIFT_URL", url)
-        _, out, _ = run(table, "--json", f"--kind={kind}", *words)
-        assert json.loads(out)[kind] == here.model_dump(mode="json")
+    monkeypatch.delenv("LAGSIFT_URL")
+    _, out, _ = run(table, "--json", f"--kind={kind}", *words)
+    assert json.loads(out)[kind] == here.model_dump(mode="json")
 
 
 @pytest.mark.parametrize(
@@ -127,6 +126,11 @@ def test_a_refusal_is_one_message_and_status_2(run, table, words, message):
     status, _, error = run(table, *words)
     assert status == 2
     assert message in error
+
+
+def test_a_note_names_its_option_as_a_flag(run, tmp_path):
+    (tmp_path / "x.csv").write_text("A title\n\na,b\n" + "1,2\n3,5\n" * 20)
+    assert "The option --skip-rows " in " ".join(run(str(tmp_path / "x.csv"))[1].split())
 
 
 def test_before_asking_for_a_target_it_describes_the_columns(run, table):

@@ -33,6 +33,7 @@ def test_from_a_file_to_a_job_s_links_and_an_answer_too_large_to_print(page, sta
     table = "\n".join(map(str, SMALL[:60])).encode()
     chooser.set_input_files({"name": "x.csv", "mimeType": "text/csv", "buffer": table})
     series = execute(page, upload)
+    upload.locator(".opblock-summary-control").click()
 
     submit = operation(page, "submit_job")
     examples, body = submit.locator(".examples-select select").first, submit.locator("textarea")
@@ -48,9 +49,8 @@ def test_from_a_file_to_a_job_s_links_and_an_answer_too_large_to_print(page, sta
 
     # A real result of this size would take seconds to make.
     large = json.dumps({"rows": [{"step": step, "value": 0.5} for step in range(140_000)]})
-    page.route("**/healthz", lambda route: route.fulfill(body=large, content_type=JSON))
-    health = operation(page, "alive")
-    health.locator("button.execute").click()
-    whole = downloaded(page, health.locator("a[download]"))
+    page.route("**/v1/jobs", lambda route: route.fulfill(body=large, content_type=JSON))
+    execute(page, submit)
+    whole = downloaded(page, submit.locator("a[download]"))
     assert (len(large) > 4_000_000, whole) == (True, ("response.json", large))
-    assert len(health.inner_text()) < 40_000
+    assert len(submit.inner_text()) < 40_000

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -100,6 +101,8 @@ def test_progress_cancel_and_delete(http, client):
     until(lambda: 0 < http.get(path).json()["progress"] < 1)
     assert http.get(path, headers={"Prefer": "wait=0.1"}).json()["status"] == "running"
     assert_problem(http.get(f"{path}/result"), 409, "no_result", "running")
+    page = http.get(f"{path}/report", headers={"Accept": "text/html"})
+    assert re.search(r'<progress .*value="0\.0*[1-9]', page.text)
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(http.get, path, headers=WAIT)
         canceled = http.post(f"{path}/cancel").json()

@@ -25,7 +25,7 @@ from tests.service.browser import (
     report,
 )
 from tests.service.conftest import started
-from tests.service.support import ENDLESS, ONE_LONG_PART, SMALL, frozen, pool_processes, until
+from tests.service.support import SMALL, frozen, pool_processes
 
 DAYS = pd.date_range("2025-01-01", periods=120).strftime("%Y-%m-%d")
 PLANT = pd.DataFrame({"day": DAYS, "flow": SMALL[:120].round(3), "rain": SMALL[200:320].round(3)})
@@ -36,7 +36,9 @@ MARKUP = "<img src=x onerror=alert(1)><b>`time`</b>"
 @pytest.fixture(scope="module")
 def keyed(stack):
     """The address of a second API, with keys, on the same Redis and worker."""
-    with started(redis_url=stack.redis_url, workers=0, api_keys="ann,bo") as own:
+    with started(
+        redis_url=stack.redis_url, workers=0, api_keys="ann,bo", max_body_bytes=10**5
+    ) as own:
         own.wait_until_ready()
         yield own.url
 
@@ -44,7 +46,7 @@ def keyed(stack):
 def ask(page):
     """Gives the id and the spec of the job that the page submits."""
     with page.expect_response("**/v1/jobs") as submitted:
-        button(page, "Get the answer").click()
+        page.click("#question > button")
     job = submitted.value.json()
     assert submitted.value.status == 202, job
     return job["id"], job["analysis"]
@@ -99,6 +101,8 @@ def test_a_key_is_given_once_and_then_reports_and_downloads_open(page, keyed):
     give_key(page, "wrong")
     expect(page.get_by_role("alert")).to_have_text("The server does not know that key.")
     give_key(page, " ann ")
+    choose(page, "1\n" * 10**6)
+    expect(page.get_by_role("alert")).to_contain_text("larger than the limit")
     choose(page, TABLE)
     id, _ = ask(page)
     expect(report(page).locator(".answer")).to_contain_text("flow")
@@ -170,6 +174,14 @@ def test_a_refusal_leads_to_its_remedy(page, stack):
     expect(page.get_by_role("alert")).to_have_text("The job was canceled.")
 
 
+def test_a_job_that_fails_leads_to_its_remedy_too(page, stack, client):
+    series = client.upload(3.0 ** np.arange(60) * np.exp(SMALL[:60] / 100))
+    job = client.submit(series, Forecast(horizon=1000, transform="log_difference"))
+    assert job.wait().error.code == "forecast_overflows"
+    page.goto(f"{stack.url}/#job={job.id}")
+    expect(control(page.locator("#question .refusal"), "Steps ahead")).to_have_value("1000")
+
+
 def test_a_note_leads_to_its_option_and_a_reading_that_is_replaced_is_deleted(page, stack, http):
     page.goto(stack.url)
     choose(page, TABLE)
@@ -231,18 +243,15 @@ def test_users_text_stays_text(page, stack):
 
 def test_an_unfinished_report_shows_progress_and_an_error_is_a_page(page, stack, client):
     heading = page.get_by_role("heading", level=2)
-    long = client.submit(ENDLESS[:100_000], ONE_LONG_PART)
-    until(lambda: long.refresh().progress)
     with frozen(pool_processes(stack)):
-        page.goto(stack.url + long.info.links.report)
-        expect(page.get_by_role("progressbar")).to_have_attribute("value", re.compile("[1-9]"))
-        long.cancel()
-    expect(heading).to_have_text("There is no result")
-    page.get_by_role("link", name="Open this job").click()
-    expect(page.get_by_role("alert")).to_have_text("The job was canceled.")
+        canceled, job = (client.submit(SMALL[:60], Forecast()) for _ in range(2))
+        page.goto(stack.url + canceled.info.links.report)
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        canceled.cancel()
+        expect(heading).to_have_text("There is no result")
+        page.get_by_role("link", name="Open this job").click()
+        expect(page.get_by_role("alert")).to_have_text("The job was canceled.")
 
-    with frozen(pool_processes(stack)):
-        job = client.submit(SMALL[:60], Forecast())
         assert page.goto(stack.url + job.info.links.report).status == 409
         expect(heading).to_have_text("Waiting for a worker")
     expect(page.locator(".answer")).to_have_text(job.result().summary)

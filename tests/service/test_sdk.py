@@ -12,7 +12,7 @@ import lagsift
 from lagsift import AsyncClient, Client, MarkovOrder
 from lagsift.analyses.registry import SPECS
 from lagsift.client.http import BlockingHttp
-from tests.service.support import ALL_PAIRS, ENDLESS, SMALL
+from tests.service.support import ALL_PAIRS, ENDLESS, SMALL, frozen, pool_processes
 from tests.support import analyse, shared_file
 
 
@@ -66,14 +66,16 @@ def test_the_physiological_series(client):
     ]
     with pytest.raises(lagsift.Refused, match="'x1', 'x2', 'x3'"):
         client.optimal_embedding(series)
-    result = client.optimal_embedding(series, target="x1", inputs=["x2", "x3"], history=2)
+    result = client.optimal_embedding(
+        series, target="x1", inputs=["x2", "x3"], history=2, epsilons=[2, 5]
+    )
     assert all(0 in row.embedding["x1"] for row in result.rows)
     assert any("x2" in row.embedding for row in result.rows)
 
 
 def test_a_timeout_carries_the_job_and_leaves_it_running(client):
     with pytest.raises(lagsift.JobTimeout) as timeout:
-        client.run(ENDLESS, ALL_PAIRS, timeout=0.05)
+        client.run(ENDLESS[:100_000], ALL_PAIRS, timeout=0.05)
     job = client.job(timeout.value.job.id)
     assert job.id in str(timeout.value)
     assert not job.info.ended
@@ -202,16 +204,21 @@ def test_the_async_client_gives_what_the_blocking_one_does(stack, client):
 
 
 def test_cancelling_the_task_cancels_the_job(stack, client):
+    polling = asyncio.Event()
+
+    class Watching(httpx2.AsyncHTTPTransport):
+        async def handle_async_request(self, request):
+            if "prefer" in request.headers:
+                polling.set()
+            return await super().handle_async_request(request)
+
     async def main():
-        async with AsyncClient(stack.url) as other:
-            series = await other.upload(ENDLESS[:100_000])
-            task = asyncio.create_task(other.run(series, ALL_PAIRS))
-            while (job := next(client.jobs(), None)) is None or not (
-                job.info.series_id == series.id and job.progress
-            ):
-                await asyncio.sleep(0.05)
+        async with AsyncClient(stack.url, transport=Watching()) as other:
+            task = asyncio.create_task(other.markov_order(SMALL))
+            await polling.wait()
             task.cancel()
             await asyncio.wait([task])
-            return job
 
-    assert asyncio.run(main()).refresh().status == "canceled"
+    with frozen(pool_processes(stack)):
+        asyncio.run(main())
+    assert next(client.jobs()).status == "canceled"

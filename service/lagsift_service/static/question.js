@@ -90,9 +90,9 @@ export async function show(info, asked = {}) {
   if (!(series = info)) return;
   const first = values.target ?? names()[0];
   blankAtEnd = new Map(Object.entries((await plot(first)).blank_at_end));
-  // Final rows in which one column alone is blank ask for that column's future.
+  // Final rows in which some columns are blank, all alike, ask for those columns' future.
   const unknown = names().filter(stepsToFill);
-  target = values.target ?? (unknown.length === 1 ? unknown[0] : first);
+  target = values.target ?? (new Set(unknown.map(stepsToFill)).size === 1 ? unknown[0] : first);
   if (target !== first) await plot(target);
   const radios = [...form.elements.kind];
   const network = radios.find(({ value }) => value === "network");
