@@ -78,3 +78,10 @@ def test_a_backtest_says_how_the_intervals_held_and_how_few_values_it_rests_on()
     assert f"95% intervals held the true value {np.mean(held):.0%} of the time" in result.summary
     assert "The error at 12 hours ahead rests on only 3 values." in result.summary
     assert " at 2026-03-29 08:00 (95% interval " in result.headline
+
+
+def test_a_constant_series_does_not_lose_by_rounding_errors():
+    summary = analyse(Forecast(horizon=3, holdout=10), np.full(60, 5.0)).summary
+    assert "is about 5 (95% interval 5 to 5)" in summary
+    assert "every forecast was exact" in summary
+    assert "lost" not in summary

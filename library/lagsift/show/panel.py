@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, ScalarFormatter
 from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
@@ -36,6 +36,8 @@ class Panel(NamedTuple):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="#e6e6e6", linewidth=0.6)
         axes.set_axisbelow(True)
+        if isinstance(axes.yaxis.get_major_formatter(), ScalarFormatter):
+            axes.ticklabel_format(axis="y", scilimits=(-5, 8))  # "1e6" above is easily missed.
         self.draw(axes)
         handles, labels = axes.get_legend_handles_labels()
         if distinct := dict(zip(labels, handles, strict=True)):

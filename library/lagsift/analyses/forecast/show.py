@@ -9,7 +9,7 @@ from statistics import fmean, geometric_mean
 from lagsift.analyses.forecast.schema import BacktestRow, ForecastResult, ForecastRow
 from lagsift.base.text import counted, joined, rounded
 from lagsift.series.time_words import TimeWords
-from lagsift.show.tables import Columns, Table, cell, table_of
+from lagsift.show.tables import Columns, Table, table_of
 from lagsift.show.view import View
 
 BASELINES = {
@@ -77,6 +77,9 @@ def _verdict(result: ForecastResult) -> Iterator[str]:
     steps, span = max(row.step for row in result.backtest), result.words.span
     tested = counted(len({row.index for row in result.predictions}), "held-out value")
     tested = f"On {tested}, forecast {'up to ' * (steps > 1)}{span(steps)} ahead"
+    if all(math.isclose(row.value, row.actual, rel_tol=1e-12) for row in result.predictions):
+        yield f"{tested}, every forecast was exact."  # Ratios of rounding errors mean nothing.
+        return
     if len(groups) == 1:
         yield f"{tested}, the typical (RMS) error was {rounded(_rmse(result.backtest, 'rmse'))}."
     outcomes = defaultdict(list)
@@ -123,7 +126,7 @@ def _written(value: float, row: ForecastRow) -> str:
     """To the second digit of the width of the row's narrowest interval."""
     width = row.intervals[0].upper - row.intervals[0].lower
     if width < _FINEST or abs(value) > 1e15:
-        return cell(value, digits=6)
+        return rounded(value, 6)
     return f"{value:z,.{max(1 - math.floor(math.log10(width)), 0)}f}"
 
 
