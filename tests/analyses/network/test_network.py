@@ -58,7 +58,7 @@ def test_the_summary_says_what_was_allowed_for():
     shared = np.arange(1000) / 200 + 2 * np.sin(np.arange(1000) * np.pi / 6)
     result = network({"a": shared + E, "b": shared + F})
     assert result.summary.endswith("This allows for a season of 12 steps and a slow trend.")
-    assert network({"a": X, "b": E}).allowed_for.in_words() == ""
+    assert "allows for" not in network({"a": X, "b": E}).summary
 
 
 def test_information_and_its_error_match_the_closed_form():
