@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 
+from lagsift.analyses.forecast.combining.validation import best_of
 from lagsift.analyses.forecast.details import Describer, Details
 from lagsift.analyses.forecast.forecaster import Forecaster
 from lagsift.analyses.forecast.models.linear import fit_linear
@@ -100,7 +101,7 @@ class GroupFitter:
         validation, view = self._forecaster.validation, self._forecaster.plain
         order = int(np.clip(len(validation.rows) // 3, 1, SHORT_HISTORY))
         models = fit_linear(validation.training(view, 1), lags_of(self._settings.target, order), ())
-        best = validation.best(validation.member("", model, view, 0) for model in models)
+        best = best_of(validation.member("", model, view, 0) for model in models)
         asked = validation.origins_at(origins - self._start)
         return validation.forecast(best.model, view, asked, self._settings.horizon)
 

@@ -25,12 +25,13 @@ from lagsift.base.parallel import ParallelMap
 from lagsift.series.series import Series
 
 # The global regression's prior weight, and the length of a group that halves it. Chosen on M3.
-_PRIOR, _HALF_THE_PRIOR = 0.2, 200
+_PRIOR, _HALF_THE_PRIOR = 0.16, 200
 _INDEPENDENT_GROUPS = 8  # Groups share the shocks of one period, so more count as no more.
 _DISAGREEMENT = 5.0  # A move of so many of a group's own standard errors halves its odds.
+_LEAST_WEIGHT = 0.15  # Of the model that has no prior weight. It may owe less to chance.
 _FEWEST_VALUES = 8
 
-_FEWEST_VALIDATED, _MOST_VALIDATED = 4, 48
+_FEWEST_VALIDATED, _MOST_VALIDATED = 4, 32
 _VALIDATED_STEPS, _VALIDATED_ORIGINS = 20_000, 400
 _FEWEST_LEARNT_FROM = 20
 
@@ -79,10 +80,9 @@ class Pooling:
         if (validated := self._validated(ends)) is None or not (models := self._models(ends)):
             return None
         own_ends = tasks.ends(backtest)
-        paths = models.forecast(
-            [self._piece(g, own_ends, tasks.origins(g, backtest)) for g in groups]
-        )
+        pieces = [self._piece(g, own_ends, tasks.origins(g, backtest)) for g in groups.tolist()]
         weights, widths = validated
+        paths = models.forecast(pieces, with_lags=weights[2].mean() > _LEAST_WEIGHT)
         weights = weights[1:] * ~np.isnan(paths).any(axis=0)
         shares = weights.sum(axis=0)
         pooled = np.sum(np.nan_to_num(paths) * (weights / shares.clip(1e-300)), axis=1)

@@ -8,7 +8,12 @@ import numpy as np
 
 from lagsift.analyses.forecast.combining.intervals import Intervals, LevelScale, half_widths
 from lagsift.analyses.forecast.combining.stacking import stack
-from lagsift.analyses.forecast.combining.validation import Member, Validation, nearest_measured
+from lagsift.analyses.forecast.combining.validation import (
+    Member,
+    Validation,
+    best_of,
+    nearest_measured,
+)
 from lagsift.analyses.forecast.models.analogues import Library
 from lagsift.analyses.forecast.tasks import evenly
 from lagsift.analyses.forecast.windows import RECENT, Origins
@@ -40,8 +45,8 @@ class Paths(NamedTuple):
 class Ensemble:
     def __init__(self, validation: Validation, members: Sequence[Member]) -> None:
         self._validation, actual, measured = validation, validation.actual, validation.measured
-        reference = validation.best(members).validated
-        for member in members:
+        reference = best_of(members).validated
+        for member in members if np.isnan(reference).any() else ():
             reference = np.where(np.isnan(reference), member.validated, reference)
         self._scale = LevelScale(validation.known_values, reference, actual - reference)
         validated = np.stack([member.validated for member in members], axis=1)
@@ -104,9 +109,7 @@ class Ensemble:
     def _mean(self, paths: Floats) -> Floats:
         weights = self.weights[:, : paths.shape[2]] * ~np.isnan(paths)
         totals = weights.sum(axis=1)
-        mean: Floats = np.sum(np.nan_to_num(paths) * weights, axis=1) / np.where(
-            totals, totals, np.nan
-        )
+        mean: Floats = np.nansum(paths * weights, axis=1) / np.where(totals, totals, np.nan)
         return mean
 
     def _predictors(self, origins: Origins) -> Floats:
@@ -165,7 +168,7 @@ class Ensemble:
 
 def _odds(validation: Validation, members: Sequence[Member], errors: Floats) -> Floats:
     """As in Bates & Granger (1969), a model that errs far more than the best counts far less."""
-    sizes = np.array([validation.error(member.validated) for member in members])
+    sizes = np.array([member.error for member in members])
     best = np.abs(errors[:, sizes.argmin(), validation.measured])
     by_step = np.nansum(best, axis=0) / np.count_nonzero(~np.isnan(best), axis=0).clip(1)
     flatness = min(by_step[0] / (by_step.mean() + 1e-300), 1) ** _FLATNESS_POWER

@@ -53,9 +53,11 @@ class GlobalModels:
         self._lags = min(self._length // 3, _MOST_LAGS, self._history)
         self.has_rows = sum(piece.known - self._lags for piece in self.training) >= _FEWEST_ROWS
 
-    def forecast(self, pieces: list[Piece]) -> Floats:
-        """The pieces' origins, in turn, by the two models by steps. NaN past a model's reach."""
-        return np.stack([self._of_changes(pieces), self._of_lags(pieces)], axis=1)
+    def forecast(self, pieces: list[Piece], with_lags: bool = True) -> Floats:
+        """The pieces' origins, in turn, by the two models by steps. NaN where there is none."""
+        of_changes = self._of_changes(pieces)
+        of_lags = self._of_lags(pieces) if with_lags else np.full_like(of_changes, np.nan)
+        return np.stack([of_changes, of_lags], axis=1)
 
     def _of_changes(self, pieces: list[Piece]) -> Floats:
         horizon = self.settings.horizon

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lagsift.analyses.forecast.combining.lag_models import LagModels
-from lagsift.analyses.forecast.combining.validation import Member
+from lagsift.analyses.forecast.combining.validation import Member, best_of
 from lagsift.analyses.forecast.components.decomposition import Adjusted, Decomposition, Form
 from lagsift.analyses.forecast.components.regressors import Regressors, make_regressors
 from lagsift.analyses.forecast.models.linear import fit_arx
-from lagsift.analyses.forecast.models.smoothing import Smoothing
+from lagsift.analyses.forecast.models.smoothing import fit_smoothing
 from lagsift.analyses.forecast.plan import SHORT_HISTORY
 from lagsift.analyses.forecast.windows import lags_of, padded
 from lagsift.series.rows import Term
@@ -57,7 +57,7 @@ class KnownInputs:
             self._smoother(form, regressors) for form in sorted({"additive", adjusted.form})
         ]
         linear = [validation.member("linear", model, plain, 1.0)]
-        linear += self.lags.linear_when_adjusted(validation.best(smoothers).view)
+        linear += self.lags.linear_when_adjusted(best_of(smoothers).view)
         by_method = {"linear": linear, "smoothing": smoothers}
         return [m._replace(inputs=used) for m in by_method.get(settings.method, linear + smoothers)]
 
@@ -74,5 +74,5 @@ class KnownInputs:
     def _smoother(self, form: Form, regressors: Regressors) -> Member:
         without = self.decompositions[form]
         view = replace(without).fit(without.tried, False, regressors).adjusted(form)
-        model = Smoothing("none", max(self.periods, default=1)).fit(view.table)
+        (model,) = fit_smoothing(view.table, ["none"], max(self.periods, default=1))
         return self.lags.validation.member("smoothing", model, view, 1.0)

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from lagsift.analyses.forecast.combining.validation import Member, Validation
+from lagsift.analyses.forecast.combining.validation import Member, Validation, best_of
 from lagsift.analyses.forecast.components.decomposition import Decomposition, Form
-from lagsift.analyses.forecast.models.smoothing import Drift, Smoothing
+from lagsift.analyses.forecast.models.smoothing import Drift, fit_smoothing
 
 # A smoother's prior weight is its drift's times its form's. Chosen on M3.
 _DRIFTS: dict[Drift, float] = {"none": 0.17, "half": 0.38, "full": 0.45}
@@ -39,21 +39,22 @@ class Smoothers:
             for member in members
         ]
         plausible = (m for m in self.members if priors[m.view.form] > 0.05 * max(priors.values()))
-        self.best = self._validation.best(plausible).view
+        self.best = best_of(plausible).view
         return self
 
     def _of_each_drift(self, decomposition: Decomposition, form: Form) -> list[Member]:
         validation, view = self._validation, decomposition.adjusted(form)
-        members = []
-        for drift, prior in _DRIFTS.items():
-            if drift == "none" or validation.known_values.size >= _FEWEST_FOR_A_DRIFT:
-                # In logarithms, a local trend would compound a few good years.
-                model = Smoothing(drift, self._period, trend=form != "log").fit(view.table)
-                name = "theta" if drift == "half" else "smoothing"
-                members.append(validation.member(name, model, view, prior))
-                if (form, drift) == ("additive", "none"):
-                    self.alpha = model.alpha
-        return members
+        drifts = [*_DRIFTS][: 1 if validation.known_values.size < _FEWEST_FOR_A_DRIFT else None]
+        # In logarithms, a local trend would compound a few good years.
+        models = fit_smoothing(view.table, drifts, self._period, trend=form != "log")
+        if form == "additive":
+            self.alpha = models[0].alpha
+        return [
+            validation.member(
+                "theta" if drift == "half" else "smoothing", model, view, _DRIFTS[drift]
+            )
+            for drift, model in zip(drifts, models, strict=True)
+        ]
 
     def _odds(self, forms: list[list[Member]]) -> list[float]:
         """By the likelihood of the first step's errors, which a few steps after a shift decide."""

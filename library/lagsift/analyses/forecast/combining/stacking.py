@@ -6,6 +6,7 @@ The weights are shrunk towards a prior, by more the fewer independent errors the
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.optimize import nnls
 
 from lagsift.base.arrays import Floats
@@ -49,19 +50,21 @@ def stack(errors: Floats, rows: Floats, prior: Floats, counts: Floats) -> Floats
         weights = np.zeros(reaching.shape)
         for first, end in pairwise(edges):
             if (own := np.flatnonzero(reaching[:, first])).size:
-                gram = grams[first:end].mean(axis=0)[own][:, own]
-                shrinkage = _PRIOR_ERRORS / (counts[first:end].mean() + 1e-3)
+                gram = grams[first:end].sum(axis=0)[own][:, own] / (end - first)
+                shrinkage = _PRIOR_ERRORS / (counts[first:end].sum() / (end - first) + 1e-3)
                 weights[own, first:end] = _on_simplex(gram, prior[own], shrinkage)[:, None]
     return weights
 
 
 def _on_simplex(gram: Floats, prior: Floats, shrinkage: float) -> Floats:
-    prior = (prior + 1e-9) / np.sum(prior + 1e-9)
+    prior, identity = (prior + 1e-9) / (prior + 1e-9).sum(), np.eye(prior.size)
     # As the weights sum to 1, their distance from the prior is a quadratic form too.
-    away = np.eye(prior.size) - prior[:, None]
+    away = identity - prior[:, None]
     form = gram + shrinkage * away.T @ away
     scales = (form.diagonal() + _TINY) ** -0.5
-    root = np.linalg.cholesky(form * scales * scales[:, None] + 1e-9 * np.eye(prior.size)).T
-    shares, _ = nnls(np.vstack([root, scales / scales.max()]), np.append(0 * prior, 1))
+    root, _ = lapack.dpotrf(form * scales * scales[:, None] + 1e-9 * identity)
+    system, sides = np.concatenate([root, [scales / scales.max()]]), np.zeros(prior.size + 1)
+    sides[-1] = 1.0
+    shares, _ = nnls(system, sides)
     weights: Floats = shares * scales / (shares @ scales)
     return weights

@@ -32,8 +32,13 @@ class Member(NamedTuple):
     view: Adjusted
     prior: float
     validated: Floats
+    error: float
     inputs: tuple[str, ...] = ()
     """The other columns that it draws on."""
+
+
+def best_of(members: Iterable[Member]) -> Member:
+    return min(members, key=lambda member: member.error)
 
 
 class Validation:
@@ -132,7 +137,7 @@ class Validation:
         self, name: str, model: Model, view: Adjusted, prior: float, inputs: tuple[str, ...] = ()
     ) -> Member:
         validated = self.forecast(model, view, self.origins, self.steps)
-        return Member(name, model, view, prior, validated, inputs)
+        return Member(name, model, view, prior, validated, self.error(validated), inputs)
 
     def error(self, paths: Floats, some: Ints | slice = slice(None)) -> float:
         """The geometric mean over the steps of the mean absolute error, from `some` origins."""
@@ -140,9 +145,6 @@ class Validation:
         totals = weights @ ~np.isnan(misses)
         means = (weights @ np.fmax(misses, 0))[totals > 0] / totals[totals > 0]
         return float(np.exp(np.log(means + 1e-300).sum() / max(means.size, 1)))
-
-    def best(self, members: Iterable[Member]) -> Member:
-        return min(members, key=lambda member: self.error(member.validated))
 
     def _room(self, origins: Origins) -> Ints:
         ends = np.minimum(group_range(self._series, origins.steps)[1], self.known)

@@ -7,7 +7,6 @@ several times stays, for the models to predict, and so do the bursts of a chaoti
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from lagsift.analyses.forecast.kernels.level import PROBATION, Limits, departures, follow_level
 from lagsift.base.arrays import Floats, Ints
@@ -51,15 +50,15 @@ def find_interventions(values: Floats, known: int) -> Interventions:
 
 def _innovations(level: Floats, known: int) -> Floats:
     """Of an autoregression of the changes, which no earlier shift biases."""
-    changes = np.diff(level, prepend=np.full(_ORDER + 1, level[0]))
-    rows = sliding_window_view(changes, _ORDER + 1)[:known][-_FITTED_ROWS:]
+    changes = np.concatenate([np.zeros(_ORDER + 1), level[1:] - level[:-1]])
+    rows = changes[np.arange(max(known - _FITTED_ROWS, 0), known)[:, None] + np.arange(_ORDER + 1)]
     weights = np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
     return np.correlate(changes, np.append(-weights, 1))
 
 
 def _limits(level: Floats, lag: int) -> Limits:
     sizes = np.sort(np.abs(departures(level)))
-    wandering = _SHIFT * float(np.quantile(np.abs(level[lag:] - level[:-lag]), 0.75))
+    wandering = _SHIFT * np.sort(np.abs(level[lag:] - level[:-lag]))[(level.size - lag) * 3 // 4]
     jump = _JUMP * sizes[-max(sizes.size // 10, 5)]
     # Where most values repeat, as in intermittent demand, the rest are all that there is to see.
     outlier = _OUTLIER * sizes[-max(sizes.size // 500, 4)] if sizes[sizes.size // 2] else np.inf

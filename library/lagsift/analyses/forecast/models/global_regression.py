@@ -16,10 +16,10 @@ from lagsift.base.arrays import Floats, Ints
 
 # All of these were chosen on M3.
 _PENALTY = 100.0
-_FAR_CHANGE, _FAR_DEVIATION, _FAR_ERROR = 6, 3, 3  # Times their usual sizes.
-_REWEIGHTINGS = 6
+_FAR_CHANGE, _FAR_DEVIATION, _FAR_ERROR = 4, 3, 3  # Times their usual sizes.
+_REWEIGHTINGS = 5
 
-_MOST_ROWS = 10_000
+_MOST_ROWS, _FEWEST_SERIES = 20_000, 200
 _TINY = 1e-300
 
 
@@ -29,8 +29,10 @@ class GlobalRegression:
         self._lags, self._steps = lags, steps
 
     def fit(self, series: Sequence[Floats]) -> Self:
-        """One of them at least must be longer than `steps` and half the `lags`."""
-        series = [joined(values) for values in series]
+        """Most of them must be longer than `steps` and half the `lags`."""
+        length = sum(values.size for values in series) // len(series)
+        some = evenly(len(series), max(2 * _MOST_ROWS // length, _FEWEST_SERIES))
+        series = [joined(series[place]) for place in some.tolist()]
         self._period = _likeliest_period(series, self._lags)
         first, ahead = max(self._lags // 2, 1), np.arange(1, self._steps + 1)
         share = _MOST_ROWS / sum(max(values.size - self._steps - first, 0) for values in series)

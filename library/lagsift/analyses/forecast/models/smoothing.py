@@ -5,8 +5,9 @@ averaging), which is steadier on short series. Theta is simple smoothing with ha
 series' line as its drift (Hyndman & Billah, 2003).
 """
 
+from collections.abc import Sequence
 from itertools import product
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _GRID = np.array(
         )
     ]
 ).T
+_RETAINED = 1 - np.array([*_ALPHAS])
 _STEPS_OF_A_LINE = 20  # A level that remembers so far back is taken to follow a line. From M3.
 # The errors' local scale is the mean change over so many steps, plus a share of the whole mean.
 _NEARBY_STEPS, _LEAST_SCALE = 13, 0.3
@@ -40,64 +42,81 @@ _LONGEST = 8000
 
 
 class Smoothing:
-    """The table has had its fixed season taken out. Changes to one of `period` are followed."""
+    """Fitted smoothers of a table that has had its fixed season taken out."""
 
     reach = UNLIMITED
 
-    def __init__(self, drift: Drift, period: int, trend: bool = True) -> None:
-        """Without a `trend`, only the drift moves the level."""
-        self._drift, self._period, self._trend = drift, period, trend
-
-    def fit(self, table: Table) -> Self:
+    def __init__(self, table: Table, parameters: Floats, period: int) -> None:
         self._start = max(table.known - _LONGEST, 0)
-        self._values = table.values[self._start :]
-        known = table.values[self._start : table.known]
-        steps = np.flatnonzero(~np.isnan(known))
-        grid = _GRID if self._period > 1 else _GRID[:, _GRID[4] == 0]
-        grid = grid if self._trend else grid[:, grid[1] == 0]
-        drift = self._drifts(steps, known[steps])
-        first = steps[:_FIRST_VALUES]
-        fading = (1 - np.array([*_ALPHAS]))[:, None] ** np.arange(first.size)
-        levels = np.sum(
-            fading * (known[first] - drift[:, None] * (first + 1)), axis=1
-        ) / fading.sum(axis=1)
-        parameters = np.vstack([grid[:4], np.ones((3, grid.shape[1]))])
-        parameters[4:6] = np.repeat([drift, levels], grid.shape[1] // levels.size, axis=1)
-
-        rows, count = _weights_of_errors(steps, known)
-        squares, _ = smooth(known, parameters, self._period, rows, steps[:0], 0)
-        fits = grid[5] - count / 2 * np.log(squares + 1e-20)
-        weights = np.exp(fits - fits.max())
-        kept = weights > _NEGLIGIBLE
-        self._parameters = np.ascontiguousarray(parameters[:, kept])
-        self._parameters[6] = weights[kept] / weights[kept].sum()
-        self.alpha = float(self._parameters[0] @ self._parameters[6])
-        return self
+        self._values, self._parameters, self._period = (
+            table.values[self._start :],
+            parameters,
+            period,
+        )
+        self.alpha = float(parameters[0] @ parameters[6])
 
     def predict(self, origins: Origins, horizon: int) -> Floats:
-        steps, back = np.unique(origins.steps - self._start, return_inverse=True)
-        paths, late = np.full((steps.size, horizon), np.nan), steps >= 0
-        values = self._values[: steps.max(initial=0) + 1]
-        _, paths[late] = smooth(
-            values, self._parameters, self._period, np.empty(0), steps[late], horizon
+        """The origins must ascend."""
+        steps, early = origins.steps - self._start, origins.steps.searchsorted(self._start)
+        values, paths = (
+            self._values[: max(steps[-1] + 1, 0)],
+            np.full((steps.size, horizon), np.nan),
         )
-        return paths[back]
+        _, paths[early:] = smooth(
+            values, self._parameters, self._period, values[:0], steps[early:], horizon
+        )
+        return paths
 
-    def _drifts(self, steps: Ints, values: Floats) -> Floats:
-        """One for each alpha."""
-        if self._drift == "none" or steps.size < 3:
-            return np.zeros(len(_ALPHAS))
-        centred = steps - steps.mean()
-        slope = float(centred @ values / (centred @ centred))
-        if self._drift == "half":
-            return np.full(len(_ALPHAS), slope / 2)
-        changes = np.diff(values) / np.diff(steps)
-        middle = np.median(changes)
-        reach = 2 * np.median(np.abs(changes - middle))
-        mean = changes.clip(middle - reach, middle + reach).mean()
-        # A random walk's drift is its mean change. A level that hardly moves follows the line.
-        drifts: Floats = mean + (slope - mean) * (1 - np.array([*_ALPHAS])) ** _STEPS_OF_A_LINE
-        return drifts
+
+def fit_smoothing(
+    table: Table, drifts: Sequence[Drift], period: int, trend: bool = True
+) -> list[Smoothing]:
+    """One for each drift. Changes to a season of `period` are followed, and so is a `trend`."""
+    values = table.values[max(table.known - _LONGEST, 0) : table.known]
+    steps = np.flatnonzero(~np.isnan(values))
+    grid = _GRID[:, ((_GRID[4] == 0) | (period > 1)) & ((_GRID[1] == 0) | trend)]
+    slopes = _slopes(steps, values[steps])
+    drift = np.array([slopes[own] for own in drifts])
+    first = steps[:_FIRST_VALUES]
+    fading = _RETAINED[:, None] ** np.arange(first.size)
+    levels = (fading @ values[first] - drift * (fading @ (first + 1))) / fading.sum(axis=1)
+    parameters = np.empty((7, len(drifts), grid.shape[1]))
+    parameters[:4] = grid[:4, None]
+    parameters[4:6] = np.repeat([drift, levels], grid.shape[1] // len(_ALPHAS), axis=2)
+
+    rows, count = _weights_of_errors(steps, values)
+    squares, _ = smooth(values, parameters.reshape(7, -1), period, rows, steps[:0], 0)
+    fits = grid[5] - count / 2 * np.log(squares.reshape(len(drifts), -1) + 1e-20)
+    weights = np.exp(fits - fits.max(axis=1, keepdims=True))
+    weights *= weights > _NEGLIGIBLE
+    parameters[6] = weights / weights.sum(axis=1, keepdims=True)
+    kept = (own.compress(own[6] > 0, axis=1) for own in parameters.swapaxes(0, 1))
+    return [Smoothing(table, own, period) for own in kept]
+
+
+def _slopes(steps: Ints, values: Floats) -> dict[Drift, Floats]:
+    """Each drift's, for each alpha."""
+    none = np.zeros(len(_ALPHAS))
+    if steps.size < 3:
+        return {"none": none, "half": none, "full": none}
+    centred = steps - steps.sum() / steps.size
+    line = centred @ values / (centred @ centred)
+    changes = (values[1:] - values[:-1]) / (steps[1:] - steps[:-1])
+    middle = _median(changes)
+    reach = 2 * _median(np.abs(changes - middle))
+    mean = changes.clip(middle - reach, middle + reach).sum() / changes.size
+    # A random walk's drift is its mean change. A level that hardly moves follows the line.
+    return {
+        "none": none,
+        "half": none + line / 2,
+        "full": mean + (line - mean) * _RETAINED**_STEPS_OF_A_LINE,
+    }
+
+
+def _median(values: Floats) -> float:
+    """Several times as quick as NumPy's on a short series."""
+    ordered = np.sort(values)
+    return float(ordered[values.size // 2] + ordered[(values.size - 1) // 2]) / 2
 
 
 def _weights_of_errors(steps: Ints, values: Floats) -> tuple[Floats, float]:
@@ -106,7 +125,7 @@ def _weights_of_errors(steps: Ints, values: Floats) -> tuple[Floats, float]:
     if steps.size < 2:
         return rows, 0.0
     changes = np.diff(values[steps])
-    sizes = np.abs(changes - np.sort(changes)[changes.size // 2]) + 1e-30
+    sizes = np.abs(changes - _median(changes)) + 1e-30
     recency = 0.5 ** (1 - steps[1:] / values.size)  # The oldest count half.
     weights = recency / (moving_mean(sizes, _NEARBY_STEPS) / sizes.mean() + _LEAST_SCALE) ** 2
     rows[steps[1:]] = weights = weights * recency.sum() / weights.sum()
