@@ -51,11 +51,7 @@ class Forecaster:
         candidates = self._candidates()
         behind = -min((term.offset for term in candidates), default=0)
         validation.split(
-            self.plain.table,
-            behind,
-            settings.sampled_rows or known,
-            settings.seed,
-            self._latest_shift(),
+            self.plain.table, behind, settings.sampled_rows or known, settings, self._latest_shift()
         )
         self._smooth()
         self.selected = self._selected(candidates)

@@ -1,6 +1,10 @@
-"""Forecasts as the rows of the result, in plain data, which pydantic takes quickest."""
+"""Forecasts as the rows of the result, in plain data, which pydantic takes quickest.
+
+They are made one at a time, as a large result's would otherwise keep the garbage collector busy.
+"""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,79 +39,75 @@ class Tables:
         self._column = series.column(settings.target)
         self._steps = np.arange(1, settings.horizon + 1)
 
-    def of_forecasts(self, groups: list[Forecasts]) -> dict[str, list[Row]]:
-        tables: dict[str, list[Row]] = {
-            name: [] for name in ("forecast", "models", "inputs", "analogues", "recent")
+    def of_forecasts(self, groups: list[Forecasts]) -> dict[str, Iterator[Row]]:
+        drawn = groups[:GROUPS_DRAWN]
+        return {
+            "forecast": chain.from_iterable(map(self._forecast, groups)),
+            "models": chain.from_iterable(self._models(own.fit) for own in groups),
+            "inputs": chain.from_iterable(self._inputs(own.fit) for own in groups),
+            "analogues": chain.from_iterable(self._analogues(own.fit) for own in drawn),
+            "recent": chain.from_iterable(map(self._recent, drawn)),
         }
-        for place, own in enumerate(groups):
-            fit, label = own.fit, self._label(own.fit.group)
-            rows = self._rows(own, np.ones(own.values.shape, np.bool_))
-            for step in fit.details.closed:
-                rows[step - 1]["closed"] = True
-            tables["forecast"] += rows
-            shares = {
-                name: weight
-                for name, weight in fit.details.models.items()
-                if weight > _NEGLIGIBLE_WEIGHT
-            }
-            tables["models"] += [
-                {"model": name, "weight": shares[name] / sum(shares.values()), "group": label}
-                for name in sorted(shares, key=shares.__getitem__, reverse=True)
-            ]
-            tables["inputs"] += [
-                {
-                    "column": name,
-                    "known_ahead": name in self._settings.known_inputs,
-                    "steps": steps,
-                    "group": label,
-                }
-                for name, steps in fit.details.inputs.items()
-            ]
-            if place < GROUPS_DRAWN:
-                tables["analogues"] += self._analogues(fit)
-                tables["recent"] += self._recent(fit.group, int(own.origins[0]))
-        return tables
 
-    def of_backtests(self, groups: list[Forecasts]) -> dict[str, list[Row]]:
-        tables: dict[str, list[Row]] = {"backtest": [], "predictions": []}
-        for own in groups:
-            first, end = self._series.group_bounds[own.fit.group : own.fit.group + 2]
-            ahead = own.origins[:, None] + self._steps
-            actual = np.where(ahead < end, self._column.take(ahead, mode="clip"), np.nan)
-            known, latest = ~np.isnan(actual), self._column[own.origins, None]
-            rows = zip(self._rows(own, known), actual[known].tolist(), strict=True)
-            tables["predictions"] += [row | {"actual": value} for row, value in rows]
-            paths = {"": own.values, "persistence_": latest, "linear_": own.linear}
-            if season := own.fit.season:
-                before = ahead - season * -(-self._steps // season)
-                seasonal = np.where(before >= first, self._column.take(before, mode="clip"), np.nan)
-                paths["seasonal_naive_"] = np.where(np.isnan(seasonal), latest, seasonal)
-            tables["backtest"] += self._scores(own, actual, paths)
-        return tables
+    def of_backtests(self, groups: list[Forecasts]) -> dict[str, Iterator[Row]]:
+        return {
+            "backtest": chain.from_iterable(map(self._scores, groups)),
+            "predictions": chain.from_iterable(map(self._predictions, groups)),
+        }
 
-    def _rows(self, own: Forecasts, wanted: Bools) -> list[Row]:
+    def _forecast(self, own: Forecasts) -> Iterator[Row]:
+        closed = np.zeros(own.values.shape, np.bool_)
+        closed[0, [step - 1 for step in own.fit.details.closed]] = True
+        return self._rows(own, np.ones(closed.shape, np.bool_), "closed", closed)
+
+    def _predictions(self, own: Forecasts) -> Iterator[Row]:
+        actual = self._at(own.fit.group, own.origins[:, None] + self._steps)
+        return self._rows(own, ~np.isnan(actual), "actual", actual)
+
+    def _rows(
+        self, own: Forecasts, wanted: Bools, name: str, more: Floats | Bools
+    ) -> Iterator[Row]:
+        """Of the `wanted` origins and steps, with one `more` field of this `name`."""
         origins, steps = np.nonzero(wanted)
-        places, levels = own.origins[origins] + steps + 1, self._settings.levels
-        columns = (c.tolist() for c in (places, steps + 1, own.values[wanted], own.bounds[wanted]))
-        label = self._label(own.fit.group)
-        return [
-            {
+        places, label = own.origins[origins] + steps + 1, self._label(own.fit.group)
+        columns = (c.tolist() for c in (places, steps + 1, own.values[wanted], more[wanted]))
+        bounds = iter(own.bounds[wanted].ravel().tolist())
+        for time, index, step, value, other in zip(
+            self._times(own.fit.group, places), *columns, strict=True
+        ):
+            yield {
                 "index": index,
                 "step": step,
                 "time": time,
                 "value": value,
                 "intervals": [
-                    {"level": level, "lower": lower, "upper": upper}
-                    for level, (lower, upper) in zip(levels, bounds, strict=True)
+                    {"level": level, "lower": next(bounds), "upper": next(bounds)}
+                    for level in self._settings.levels
                 ],
                 "group": label,
+                name: other,
             }
-            for time, index, step, value, bounds in zip(
-                self._times(own.fit.group, places), *columns, strict=True
-            )
-        ]
 
-    def _scores(self, own: Forecasts, actual: Floats, paths: dict[str, Floats]) -> Iterator[Row]:
+    def _models(self, fit: GroupFit) -> Iterator[Row]:
+        shares = {
+            n: weight for n, weight in fit.details.models.items() if weight > _NEGLIGIBLE_WEIGHT
+        }
+        label, total = self._label(fit.group), sum(shares.values())
+        for name in sorted(shares, key=shares.__getitem__, reverse=True):
+            yield {"model": name, "weight": shares[name] / total, "group": label}
+
+    def _inputs(self, fit: GroupFit) -> Iterator[Row]:
+        label, known = self._label(fit.group), self._settings.known_inputs
+        for name, steps in fit.details.inputs.items():
+            yield {"column": name, "known_ahead": name in known, "steps": steps, "group": label}
+
+    def _scores(self, own: Forecasts) -> Iterator[Row]:
+        ahead, latest = own.origins[:, None] + self._steps, self._column[own.origins, None]
+        actual = self._at(own.fit.group, ahead)
+        paths = {"": own.values, "persistence_": latest, "linear_": own.linear}
+        if season := own.fit.season:
+            seasonal = self._at(own.fit.group, ahead - season * -(-self._steps // season))
+            paths["seasonal_naive_"] = np.where(np.isnan(seasonal), latest, seasonal)
         counts = np.count_nonzero(~np.isnan(actual), axis=0)
         lower, upper = np.moveaxis(own.bounds, -1, 0)
         inside = np.sum((lower <= actual[..., None]) & (actual[..., None] <= upper), axis=0)
@@ -141,7 +141,8 @@ class Tables:
             for (distance, step), time in zip(fit.details.analogues, times, strict=True)
         ]
 
-    def _recent(self, group: int, origin: int) -> list[Row]:
+    def _recent(self, own: Forecasts) -> list[Row]:
+        group, origin = own.fit.group, int(own.origins[0])
         count = int(np.clip(4 * self._settings.horizon, *_RECENT_VALUES))
         steps = np.arange(max(origin + 1 - count, self._series.group_bounds[group]), origin + 1)
         return [
@@ -153,6 +154,13 @@ class Tables:
             }
             for step, time in zip(steps.tolist(), self._times(group, steps), strict=True)
         ]
+
+    def _at(self, group: int, steps: Ints) -> Floats:
+        """The target's values, and NaN outside the group."""
+        first, end = self._series.group_bounds[group : group + 2]
+        return np.where(
+            (first <= steps) & (steps < end), self._column.take(steps, mode="clip"), np.nan
+        )
 
     def _label(self, group: int) -> str | None:
         return self._series.group_labels[group] if self._series.group_labels else None

@@ -1,5 +1,6 @@
 """Some validated models, stacked, with intervals around their weighted mean."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -80,8 +81,9 @@ class Ensemble:
         errors = (validation.actual - self._validated) / self._scale.at(self._validated)
         errors = errors[:, validation.measured]
         self._library: Library | None = None
-        self._varies = len(origins) >= _FEWEST_FOR_PREDICTORS
-        if self._varies and terms:
+        varies = len(origins) >= _FEWEST_FOR_PREDICTORS
+        self._watched = self._heaviest_quick_member() if varies else None
+        if varies and terms:
             self._library = Library(table, origins, terms, theiler, validation.steps)
             sizes = np.abs(errors) / (np.nanmean(np.abs(errors), axis=0) + 1e-300)
             self._sizes = np.nan_to_num(sizes, nan=1.0)
@@ -115,18 +117,22 @@ class Ensemble:
     def _predictors(self, origins: Origins) -> Floats:
         """A constant, the latest one-step errors, and the errors of each origin's analogues."""
         predictors = [np.ones((len(origins), self._validation.measured.size))]
-        if self._varies:
-            predictors.append(self._latest_errors(origins)[:, None] * predictors[0])
+        if self._watched:
+            predictors.append(self._latest_errors(self._watched, origins)[:, None] * predictors[0])
         if library := self._library:
             points = self._validation.table.read(origins, library.terms)
-            count = min(_NEIGHBOURS, 1 + library.most_neighbours // 4)
+            count = min(
+                _NEIGHBOURS, math.isqrt(len(library.rows)), 1 + library.most_neighbours // 4
+            )
             predictors.append(self._sizes[library.neighbours(origins, points, count)].mean(axis=1))
         return np.stack(predictors, axis=1)
 
-    def _latest_errors(self, origins: Origins) -> Floats:
-        """Of the heaviest of the models that are quick to run."""
-        quick = [m.name in ("smoothing", "theta", "linear") for m in self.members]
-        member = self.members[int(np.argmax(self.weights[:, 0] + quick))]
+    def _heaviest_quick_member(self) -> Member | None:
+        ranked = (self.members[place] for place in np.argsort(-self.weights[:, 0]))
+        return next((m for m in ranked if m.name in ("smoothing", "theta", "linear")), None)
+
+    def _latest_errors(self, member: Member, origins: Origins) -> Floats:
+        """A fading sum of its one-step errors up to each origin."""
         validation, lags = self._validation, np.arange(1, _FADING.size + 1)
         earlier = np.maximum(origins.steps[:, None] - lags, origins.starts[:, None])
         steps, back = np.unique(earlier, return_inverse=True)

@@ -84,7 +84,7 @@ class GlobalModels:
         view = Adjusted(table, np.zeros(values.size), np.ones(values.size))
 
         validation = Validation(levels, known, settings.horizon, summed, self.parallel_map)
-        validation.split(table, min(self._lags, self._length // 4), MOST_ROWS, settings.seed)
+        validation.split(table, min(self._lags, self._length // 4), MOST_ROWS, settings)
         terms = lags_of(settings.target, self._lags)
         models = LagModels(validation, settings, terms, [])
         linear = models.linear(view, terms)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lagsift.analyses.forecast.components.decomposition import Adjusted
+from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.forecast.windows import FOLDS, Model, Origins, Table, Training
 from lagsift.base.arrays import Bools, Floats, Ints
 from lagsift.base.parallel import ParallelMap
@@ -22,6 +23,7 @@ _FEWEST_WHOLE = 100
 
 _FORECASTS = 24_000
 _FEWEST_ORIGINS, _MOST_ORIGINS = 300, 4000
+_ORIGINS_OF_ONE_METHOD = 1200  # Enough to get an interval's coverage within about a point.
 
 
 class Member(NamedTuple):
@@ -59,7 +61,14 @@ class Validation:
         starts = self._present[self._present.searchsorted(group_range(self._series, steps)[0])]
         return Origins(steps, starts, times_of(self._series, steps), np.full(steps.size, FOLDS))
 
-    def split(self, table: Table, behind: int, most: int, seed: int, latest_shift: int = 0) -> None:
+    def split(
+        self,
+        table: Table,
+        behind: int,
+        most: int,
+        settings: ForecastSettings,
+        latest_shift: int = 0,
+    ) -> None:
         """Take at most `most` rows that have so many steps `behind` them, and validate on some.
 
         The `latest_shift` of level is no model's error. Earlier ones tell how often they come.
@@ -73,7 +82,9 @@ class Validation:
         self.candidates = rows[places].in_folds()
         self._early = rows[~enough & (self._room(rows) > 0) & enough.any()]
         if places.size > most:
-            places = np.sort(np.random.default_rng(seed).choice(places, most, replace=False))
+            places = np.sort(
+                np.random.default_rng(settings.seed).choice(places, most, replace=False)
+            )
         self.rows = rows[places].in_folds()
         self.table, room = table, np.sort(self._room(self.rows))
         self.most_steps = int(room[room.size * 2 // 3])
@@ -82,7 +93,8 @@ class Validation:
         """How many steps the series is long enough to measure errors for."""
         whole = self.whole(self.rows)
         self.excludes_gaps = np.count_nonzero(whole) >= _FEWEST_WHOLE or bool(whole.all())
-        count = int(np.clip(_FORECASTS // self.steps, _FEWEST_ORIGINS, _MOST_ORIGINS))
+        most = _MOST_ORIGINS if settings.method == "auto" else _ORIGINS_OF_ONE_METHOD
+        count = int(np.clip(_FORECASTS // self.steps, _FEWEST_ORIGINS, most))
         self.origins = (self.rows[whole] if self.excludes_gaps else self.rows).thinned(count)
         self.weights: Floats = _OLDEST_WEIGHT ** np.linspace(1, 0, len(self.origins))
         self.actual = self.following(self.origins, np.where(usable, self.levels, np.nan))
