@@ -10,7 +10,12 @@ from lagsift.analyses.forecast.combining.known_inputs import KnownInputs
 from lagsift.analyses.forecast.combining.lag_models import LagModels
 from lagsift.analyses.forecast.combining.smoothers import Smoothers
 from lagsift.analyses.forecast.combining.validation import Member, Validation
-from lagsift.analyses.forecast.components.calendar import Season, periodic, suggested_seasons
+from lagsift.analyses.forecast.components.calendar import (
+    Season,
+    periodic,
+    suggested_seasons,
+    whole_periods,
+)
 from lagsift.analyses.forecast.components.decomposition import decompose
 from lagsift.analyses.forecast.plan import affordable_history
 from lagsift.analyses.forecast.schema import ForecastSettings
@@ -60,7 +65,7 @@ class Forecaster:
         members = self._members()
         if max(member.model.reach for member in members) < validation.reach:
             members += Smoothers(validation, 1).fit(self._decompositions).members
-        self._inputs = KnownInputs(series, self.lags, self._decompositions, self.periods)
+        self._inputs = KnownInputs(series, self.lags, self._decompositions, self.suggested)
         self.ensembles = [Ensemble(validation, members)]
         """With the known inputs, if any helps; and last without them."""
         if informed := self._inputs.members(self._adjusted):
@@ -126,7 +131,7 @@ class Forecaster:
         """With its seasons left in."""
         found = (own.effects.seasons for own in self._decompositions.values())
         self.seasons: list[Season] = max(found, key=len)
-        self.periods = [int(s.period) for s in self.seasons if s.period % 1 == 0 and not s.day]
+        self.periods = whole_periods(self.seasons)
 
     def _latest_shift(self) -> int:
         found = (own.interventions for own in self._decompositions.values())

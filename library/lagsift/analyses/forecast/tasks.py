@@ -152,5 +152,5 @@ def evenly(count: int, most: int) -> Ints:
     if count <= most:
         return np.arange(count)
     spots = np.arange(most) + np.arange(most) * (5**0.5 - 1) / 2 % 1
-    places = (spots * count / most).astype(np.int64)
-    return places[np.diff(places, prepend=-1) > 0]
+    places: Ints = (spots * count / most).astype(np.int64)
+    return places.compress(np.diff(places, prepend=-1))

@@ -1,5 +1,6 @@
 """Where each step falls in a season or in the calendar."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -32,6 +33,11 @@ def periodic(period: float, length: int, shift: Floats | float = 0) -> Season:
     cycles, phases = np.divmod(np.arange(length) + shift, period)
     whole = np.minimum(phases, int(period) - 1)
     return Season(f"{period:g} steps", period, cycles.astype(np.int64), whole.astype(np.int64))
+
+
+def whole_periods(seasons: Iterable[Season]) -> list[int]:
+    """Those that a lag can span exactly."""
+    return [int(season.period) for season in seasons if season.period % 1 == 0 and not season.day]
 
 
 def companions(period: float, length: int) -> list[Season]:
@@ -76,9 +82,8 @@ def _utc_offsets(dates: NDArray[np.datetime64], zone: str) -> Ints:
     days, back = np.unique(dates, return_inverse=True)
     clock = gettz(zone if zone[0].isalpha() else f"UTC{zone}")
     noons = (datetime.fromtimestamp((day + 0.5) * _DAY, clock) for day in days.view(int).tolist())
-    return np.array([(noon.utcoffset() or timedelta()).total_seconds() for noon in noons], int)[
-        back
-    ]
+    offsets = np.array([(noon.utcoffset() or timedelta()).total_seconds() for noon in noons], int)
+    return offsets[back]
 
 
 def _special_days(dates: NDArray[np.datetime64], day: float) -> list[Season]:

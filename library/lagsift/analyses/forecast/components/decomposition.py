@@ -113,10 +113,9 @@ class Decomposition:
     def _effects(self, values: Floats, regressors: Regressors | None) -> Effects:
         if regressors is None:
             return fit_effects(values, self.tried, self.length)
-        width = 4 * max([round(s.period) for s in self.tried if s.period < self.known / 20] + [14])
         seasonal = np.zeros(self.known)
         for _ in range(2):
-            fitted, crossed = regression_effects(regressors, values - seasonal, width)
+            fitted, crossed = regression_effects(regressors, values - seasonal, self.tried)
             own = fit_effects(values - fitted[: self.known], self.tried, self.length)
             seasonal = own.fitted[: self.known]
         return own._replace(fitted=fitted + own.fitted, cross_fitted=crossed + own.cross_fitted)

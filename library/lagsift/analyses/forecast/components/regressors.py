@@ -1,11 +1,12 @@
-"""Inputs that are known ahead, as regressors: distributed lags of linear splines and categories."""
+"""Inputs that are known ahead, as regressors: distributed lags of splines and categories."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from lagsift.analyses.forecast.components.calendar import Season
 from lagsift.analyses.forecast.kernels.filters import moving_mean
 from lagsift.analyses.forecast.kernels.gaps import fill_gaps
 from lagsift.analyses.forecast.ridge import cross_fit, fold_moments, relevances
@@ -15,6 +16,7 @@ from lagsift.base.arrays import Floats, Ints
 _ROWS_FOR_EACH_KNOT, _MOST_KNOTS = 100, 7
 _ROWS_FOR_EACH_LAG, _MOST_LAGS = 60, 7
 _LONGEST_LAG = 72
+_LEAST_WIDTH = 56
 _HARMONICS_OF_SPLINES, _HARMONICS_OF_CATEGORIES, _HARMONICS = 2, 6, 12
 _CHANCE, _CHANCE_OF_A_FEATURE = 8.0, 1.5  # Noise passes these in about one series of twenty.
 _ROWS_FOR_EACH_FEATURE = 4
@@ -74,11 +76,16 @@ def make_regressors(
     )
 
 
-def regression_effects(regressors: Regressors, target: Floats, width: int) -> tuple[Floats, Floats]:
+def regression_effects(
+    regressors: Regressors, target: Floats, seasons: Iterable[Season]
+) -> tuple[Floats, Floats]:
     """At every step: as fitted, and for the steps of `target` as fitted without their fold.
 
-    Both sides first lose their moving mean over `width`, since the level is for other models.
+    Both sides first lose their mean over a few short seasons, since the level is for other models.
     """
+    width = max(
+        [_LEAST_WIDTH, *(4 * round(s.period) for s in seasons if s.period < target.size / 20)]
+    )
     known, steps = regressors.values[: target.size], np.flatnonzero(~np.isnan(target))
     features = np.array([own - moving_mean(own, width) for own in known.T.copy()]).T[steps]
     outputs = (target - moving_mean(target, width))[steps, None]
@@ -109,9 +116,8 @@ def _basis(column: Floats, is_category: bool, known: int) -> Floats:
     count = min(seen.size // _ROWS_FOR_EACH_KNOT, _MOST_KNOTS)
     knots = np.unique(np.quantile(values[:known], (np.arange(count) + 0.5) / max(count, 1)))
     # Each hinge faces outwards, so that the line through the middle stays the plainest fit.
-    return np.vstack(
-        [values, np.maximum((values - knots[:, None]) * np.where(knots > 0, 1, -1)[:, None], 0)]
-    )
+    hinges = np.maximum((values - knots[:, None]) * np.where(knots > 0, 1, -1)[:, None], 0)
+    return np.vstack([values, hinges, *[values**2 / 2] * (count > 1)])
 
 
 def _blocks(
