@@ -32,6 +32,7 @@ _NEIGHBOURS = 64
 _FADING = 0.9 ** np.arange(24)  # The weights of the latest errors.
 _LEAST_WEIGHT = 0.01  # A model with less at every step is not worth its time.
 _SIMULATED_ORIGINS, _FEWEST_SIMULATED = 400, 24  # For a lone origin, and each of a backtest's.
+_SMOOTHERS = "smoothing", "theta"
 
 
 class Paths(NamedTuple):
@@ -85,10 +86,11 @@ class Ensemble:
         self._watched = self._heaviest_quick_member() if varies else None
         if varies and terms:
             self._library = Library(table, origins, terms, theiler, validation.steps)
-            sizes = np.abs(errors) / (np.nanmean(np.abs(errors), axis=0) + 1e-300)
+            sizes = np.abs(errors) / (_mean_by_step(np.abs(errors)) + 1e-300)
             self._sizes = np.nan_to_num(sizes, nan=1.0)
         intervals = Intervals(levels, validation.measured, growth, validation.known_values.size)
-        self._intervals = intervals.fit(errors, validation.weights, self._predictors(origins))
+        predictors = self._predictors(origins)
+        self._intervals = intervals.fit(errors, validation.weights, predictors, self._explained())
 
     def forecast(self, origins: Origins) -> Floats:
         validation = self._validation
@@ -114,6 +116,15 @@ class Ensemble:
         mean: Floats = np.nansum(paths * weights, axis=1) / np.where(totals, totals, np.nan)
         return mean
 
+    def _explained(self) -> Floats:
+        """At each measured step, the share of the variance that the models of lags explain."""
+        validation, values = self._validation, self._validation.known_values
+        misses = np.abs(validation.actual - self._validated)[:, validation.measured]
+        left = _mean_by_step(misses) / (np.abs(values - values.mean()).mean() + 1e-300)
+        of_lags = np.array([member.name not in _SMOOTHERS for member in self.members])
+        shares: Floats = (of_lags @ self.weights)[validation.measured] * (1 - left.clip(0, 1) ** 2)
+        return shares
+
     def _predictors(self, origins: Origins) -> Floats:
         """A constant, the latest one-step errors, and the errors of each origin's analogues."""
         predictors = [np.ones((len(origins), self._validation.measured.size))]
@@ -129,7 +140,7 @@ class Ensemble:
 
     def _heaviest_quick_member(self) -> Member | None:
         ranked = (self.members[place] for place in np.argsort(-self.weights[:, 0]))
-        return next((m for m in ranked if m.name in ("smoothing", "theta", "linear")), None)
+        return next((m for m in ranked if m.name in (*_SMOOTHERS, "linear")), None)
 
     def _latest_errors(self, member: Member, origins: Origins) -> Floats:
         """A fading sum of its one-step errors up to each origin."""
@@ -175,10 +186,15 @@ class Ensemble:
 def _odds(validation: Validation, members: Sequence[Member], errors: Floats) -> Floats:
     """As in Bates & Granger (1969), a model that errs far more than the best counts far less."""
     sizes = np.array([member.error for member in members])
-    best = np.abs(errors[:, sizes.argmin(), validation.measured])
-    by_step = np.nansum(best, axis=0) / np.count_nonzero(~np.isnan(best), axis=0).clip(1)
+    by_step = _mean_by_step(np.abs(errors[:, sizes.argmin(), validation.measured]))
     flatness = min(by_step[0] / (by_step.mean() + 1e-300), 1) ** _FLATNESS_POWER
     excess, length = np.log(sizes / sizes.min()), validation.known_values.size
     power = _ERROR_POWER * length / (length + _HALF_POWER)
     odds: Floats = np.exp(-power * excess * (1 + _MISFIT * flatness * excess))
     return odds
+
+
+def _mean_by_step(sizes: Floats) -> Floats:
+    """Of those that are known, and 0 where none is."""
+    means: Floats = np.fmax(sizes, 0).sum(axis=0) / (~np.isnan(sizes)).sum(axis=0).clip(1)
+    return means

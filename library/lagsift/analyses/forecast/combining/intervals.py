@@ -19,6 +19,8 @@ _POWERS = np.linspace(0, 1, 5)
 _PRIOR_ERRORS = 40  # How many errors Student's t is worth.
 # A short series' errors are partly in sample, and say little of its trend. Chosen on M3.
 _PARAMETERS, _DRIFT_DOUBT = 6.0, 1.5
+# Folds lie between a model's data, and a forecast beyond them. Chosen on the Mauna Loa series.
+_PARAMETERS_OF_LAGS, _FEWEST_INDEPENDENT = 14.0, 33
 _LEAST_SHARE = 0.05  # Of the constant in the expected size, so that no interval closes up.
 _RARE, _FAR = 0.995, 5.0
 _TINY = 1e-300
@@ -59,32 +61,32 @@ class Intervals:
         self._tails = (1 - np.array(levels) / 100) / 2
         self._growth, self._length = growth, length
 
-    def fit(self, errors: Floats, rows: Floats, predictors: Floats) -> Self:
-        """`errors` are actual less forecast, as origins by steps. `rows` weighs the origins."""
+    def fit(self, errors: Floats, rows: Floats, predictors: Floats, explained: Floats) -> Self:
+        """`errors` are actual less forecast, as origins by steps. `rows` weighs the origins.
+
+        `explained` is the share of the variance that models of lags explain at each step.
+        """
         known = ~np.isnan(errors)
-        errors, steps = np.nan_to_num(errors), errors.shape[1]
-        weights, ahead = rows[:, None] * known + _TINY, self._measured + 1
+        errors, steps = np.where(known, errors, 0.0), errors.shape[1]
+        weights, counts = rows[:, None] * known + _TINY, known.sum(axis=0)
+        shares = weights / weights.sum(axis=0)
+        self._means = isotonic_regression(np.sum(np.abs(errors) * shares, axis=0)).x + _TINY
         self._shares = np.ones((1, steps))
-        means = np.sum(np.abs(errors) * weights, axis=0) / weights.sum(axis=0)
-        self._means = isotonic_regression(means).x + _TINY
         if predictors.shape[1] > 1:
             self._fit_shares(np.abs(errors), known, rows, predictors)
         scores = errors / self._sizes(predictors)
-        # The RMS, with the few errors that are far larger than the rest pulled in.
-        shares, sizes = weights / weights.sum(axis=0), np.abs(scores)
-        unit = np.sum(sizes * shares, axis=0) + _TINY
-        unit = np.sum(np.minimum(sizes, _FAR * unit) * shares, axis=0) + _TINY
-        spreads = (
-            unit * np.sqrt(np.sum(np.minimum(sizes / unit, _FAR) ** 2 * shares, axis=0)) + _TINY
-        )
-        counts = known.sum(axis=0)
+        spreads = _robust_rms(scores, shares)
+        scores /= spreads
+        times = _correlation_times(scores)
+        independent = counts / np.maximum(np.sqrt(self._measured + 1), times / 2)
+        # As in Akaike's (1970) final prediction error, but counting only independent errors.
+        each = ((times - 1) / counts.clip(1)).clip(0, 1 / _FEWEST_INDEPENDENT)
+        spreads = spreads * np.sqrt(1 + _PARAMETERS_OF_LAGS * explained * each)
         shapes = np.empty((steps, 2, self._tails.size))
         for band in bands(steps):
-            own = (
-                (scores[:, band] / spreads[band])[known[:, band]],
-                weights[:, band][known[:, band]],
-            )
-            shapes[band] = self._quantiles(*own, np.mean(counts[band] / ahead[band] ** 0.5))
+            own = known[:, band]
+            count = independent[band].sum() / own.shape[1]
+            shapes[band] = self._quantiles(scores[:, band][own], weights[:, band][own], count)
         logs = np.log(shapes * spreads[:, None, None] + _TINY).reshape(steps, -1).T
         widths = np.exp([isotonic_regression(own, weights=counts + 1.0).x for own in logs]).T
         self._widths = self._extended(widths).reshape(-1, 2, self._tails.size)
@@ -147,6 +149,23 @@ class Intervals:
             * (doubt * growth / growth.take(self._measured[steps], mode="clip"))[:, None]
         )
         return extended
+
+
+def _robust_rms(scores: Floats, shares: Floats) -> Floats:
+    """By steps, with the few that are far larger than the rest pulled in."""
+    sizes = np.abs(scores)
+    unit = np.sum(sizes * shares, axis=0) + _TINY
+    unit = np.sum(np.minimum(sizes, _FAR * unit) * shares, axis=0) + _TINY
+    rms: Floats = unit * np.sqrt(np.sum(np.minimum(sizes / unit, _FAR) ** 2 * shares, axis=0))
+    return rms + _TINY
+
+
+def _correlation_times(scores: Floats) -> Floats:
+    """By steps: how many successive origins' errors are worth one, were they an AR(1) process."""
+    scores = scores.clip(-_FAR, _FAR)
+    correlations = np.sum(scores[1:] * scores[:-1], axis=0) / (np.sum(scores**2, axis=0) + _TINY)
+    times: Floats = (1 + correlations) / np.maximum(1 - correlations, 1 / len(scores))
+    return times
 
 
 def half_widths(errors: Floats, levels: Sequence[float]) -> Floats:
