@@ -160,7 +160,7 @@ def test_ridge_has_the_likeliest_penalty_and_leaves_each_fold_out(random):
     outputs = features @ random.normal(size=(6, 1)) + 2 * random.normal(size=(80, 1))
     folds = np.arange(80) * FOLDS // 80
     moments = ridge.fold_moments(folds, lambda rows: (features[rows], outputs[rows]), map)
-    cost, penalty, _ = ridge.best_fit(moments.total(), 80)
+    cost, penalty, *_ = ridge.best_fit(moments.total(), 80)
     coefficients = ridge.cross_fit(moments, penalty)
 
     costs = [naive_fits.evidence_cost(features, outputs[:, 0], penalty * 10**s) for s in (-1, 0, 1)]

@@ -31,7 +31,7 @@ from lagsift.series.transform import takes_difference, takes_logarithm
 FEWEST_FOR_LAGS = 6  # Rows. With fewer, a group gets smoothing whatever was asked for.
 _FEWEST_FOR_KERNELS, _FEWEST_FOR_SELECTION = 80, 150
 
-_SEARCHED_ROWS, _PAIRED_TERMS = 3000, 20
+_SEARCHED_ROWS, _PAIRED_TERMS = 2400, 20
 
 
 class Forecaster:

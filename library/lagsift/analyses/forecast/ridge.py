@@ -48,6 +48,8 @@ class Fit(NamedTuple):
     penalty: float
     coefficients: Floats
     """Features by outputs."""
+    freedom: float
+    """The effective number of parameters."""
 
 
 def fold_moments(
@@ -81,7 +83,8 @@ def best_fit(moments: Moments, rows: float) -> Fit:
     counts = rows / np.arange(1, left.shape[1] + 1)
     costs = np.mean(counts * misfit, axis=1) + np.log1p(sizes / penalties).sum(axis=1)
     penalty = penalties[costs.argmin(), 0]
-    return Fit(costs.min(), penalty, directions @ (shares / (sizes[:, None] + penalty)))
+    coefficients = directions @ (shares / (sizes[:, None] + penalty))
+    return Fit(costs.min(), penalty, coefficients, (sizes / (sizes + penalty)).sum())
 
 
 def cross_fit(folds: Moments, penalty: float) -> Floats:

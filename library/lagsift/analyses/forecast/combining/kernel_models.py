@@ -14,8 +14,8 @@ from lagsift.analyses.forecast.models.nystrom import (
     Features,
     KernelRidge,
     Median,
-    Metric,
     MetricSearch,
+    Pilot,
     Window,
 )
 from lagsift.analyses.forecast.tasks import evenly
@@ -30,13 +30,14 @@ _RECENT_LAGS, _RECENT_WEIGHT = 12, 0.3  # Of the target, beside the terms of oth
 _NONLINEAR_GAIN, _DETERMINISTIC_GAIN = 0.01, 0.25
 _CLEARLY_BETTER, _HOPELESS = 0.93, 1.25  # A pilot's error, over the best other model's.
 _DOMINANT_PRIOR = 10.0
+_CENTRES_FOR_EACH_PARAMETER = 5  # Of the pilot's effective ones.
 # Times the likeliest penalty. Iterating compounds a bias, but averages out noise.
 _SMOOTHINGS = 0.04, 0.6, 10
 
 _PILOT_ORIGINS, _PILOT_FORECASTS = 240, 3000
 _PILOT_CENTRES, _DETERMINISTIC_PILOT_CENTRES = 100, 250
 _KERNEL_WORK = 1.5e9  # Rows times centres squared.
-_CENTRES, _DOMINANT_CENTRES = 200, 800
+_FEWEST_CENTRES, _MOST_CENTRES = 200, 800
 _MAPS, _DOMINANT_MAPS, _ROWS_OF_ALL_MAPS = 2, 5, 20_000
 _MOST_ROWS = 12_000
 
@@ -92,27 +93,27 @@ class KernelModels:
         if ratio > _HOPELESS:
             return []
 
-        metrics, dominant = [pilot.metric for _, pilot in search.ranking], ratio < _CLEARLY_BETTER
+        pilots, dominant = [pilot for _, pilot in search.ranking], ratio < _CLEARLY_BETTER
         most = max(_ROWS_OF_ALL_MAPS // len(validation.rows), _MAPS + 1)
         count = min(most, _DOMINANT_MAPS) if dominant else _MAPS
-        fits = [self._fit(metric, n, steps, dominant) for n, metric in enumerate(metrics[:count])]
+        fits = [self._fit(pilot, n, steps, dominant) for n, pilot in enumerate(pilots[:count])]
         smoothing = self._smoothing(fits[0]) if dominant and steps == 1 < validation.steps else 1.0
         median = Median([*validation.parallel_map(lambda fit: fit.model(smoothing), fits)])
         prior = 0 if inputs else (_DOMINANT_PRIOR if dominant else NONLINEAR_PRIOR) * lags.trust
         members = [validation.member("kernel_ridge", median, self.view, prior, inputs)]
         if steps < lags.direct_steps:
-            direct = self._fit(metrics[0], 0, lags.direct_steps, dominant).model()
+            direct = self._fit(pilots[0], 0, lags.direct_steps, dominant).model()
             prior = NONLINEAR_PRIOR * lags.trust
             members.append(validation.member("kernel_ridge", direct, self.view, prior))
         return members
 
-    def _fit(self, metric: Metric, number: int, steps: int, dominant: bool) -> KernelRidge:
+    def _fit(self, pilot: Pilot, number: int, steps: int, dominant: bool) -> KernelRidge:
         validation = self.lags.validation
-        rows = validation.with_early_rows(validation.rows.thinned(_MOST_ROWS), metric.terms)
-        centres = min(
-            math.isqrt(int(_KERNEL_WORK / len(rows))), _DOMINANT_CENTRES if dominant else _CENTRES
-        )
-        features = Features(metric, centres, self.lags.settings.seed + number)
+        rows = validation.with_early_rows(validation.rows.thinned(_MOST_ROWS), pilot.metric.terms)
+        needed = int(_CENTRES_FOR_EACH_PARAMETER * pilot.freedom) if dominant else 0
+        affordable = min(math.isqrt(int(_KERNEL_WORK / len(rows))), _MOST_CENTRES)
+        centres = min(max(needed, _FEWEST_CENTRES), affordable)
+        features = Features(pilot.metric, centres, self.lags.settings.seed + number)
         return KernelRidge(features).fit(validation.training(self.view, steps, rows))
 
     def _smoothing(self, fit: KernelRidge) -> float:

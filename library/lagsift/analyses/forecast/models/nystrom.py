@@ -121,7 +121,8 @@ class Pilot:
         gram, cross, squares = moments = Moments.of(*features.design(slice(None)))
         fit, line = best_fit(moments, rows), slice(-features.count)
         linear = best_fit(Moments(gram[line, line], cross[line], squares), rows)
-        self.model, self.gain = features.model(fit.coefficients[None]), (linear.cost - fit.cost) / 2
+        self.model = features.model(fit.coefficients[None])
+        self.gain, self.freedom = (linear.cost - fit.cost) / 2, fit.freedom
         return self
 
     def learnt_metric(self, power: float) -> Metric:
