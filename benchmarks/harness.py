@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Self
 
 import httpx2
+import numpy as np
 import psutil
+from scipy.signal import lfilter
 
 from lagsift import Client
 from lagsift_cli.stack import Stack, running_stack
@@ -68,6 +70,18 @@ class PeakMemory:
         while not self._done.wait(0.05):
             sizes = [process.memory_info().rss / 1e6 for process in self._processes]
             self.largest, self.together = max(self.largest, *sizes), max(self.together, sum(sizes))
+
+
+def long_autoregression(length: int, seed: int = 0) -> np.ndarray:
+    """With weights of 0.4 at offsets 0 and -2. It is quick to make, at any length."""
+    return lfilter([1], [1, -0.4, 0, -0.4], np.random.default_rng(seed).standard_normal(length))
+
+
+def seconds_until(condition: Callable[[], object]) -> float:
+    started = time.monotonic()
+    while not condition():
+        time.sleep(0.01)
+    return time.monotonic() - started
 
 
 def metric(http: httpx2.Client, name: str) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 import lagsift
-from benchmarks.harness import children, median_seconds, print_row, servers
+from benchmarks.harness import children, median_seconds, print_row, seconds_until, servers
 from lagsift import Client
 from lagsift.systems import autoregressive
 
@@ -27,13 +27,6 @@ LONG_JOBS = [
     (X[:200_000], lagsift.LagSelection(history=500, pairs="all")),
     (X, lagsift.Forecast(horizon=50, holdout=5000)),
 ]
-
-
-def seconds_until(condition: Callable[[], object]) -> float:
-    started = time.monotonic()
-    while not condition():
-        time.sleep(0.01)
-    return time.monotonic() - started
 
 
 def scaling() -> None:

@@ -1,3 +1,5 @@
+from itertools import accumulate, pairwise
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,10 @@ from lagsift.counting import pair_counts
 from lagsift.counting.block_design import BlockDesign
 from lagsift.counting.cost import match_probability
 from lagsift.counting.kernels.patterns import superset_sums
+from lagsift.counting.pair_counts import PairCounter
 from lagsift.counting.samples import EVERY_PAIR, Sample
 from lagsift.counting.schedule import Method, Step
+from lagsift.counting.stencils import Nesting
 from lagsift.series.rows import Term
 from tests.counting.cases import Case, random_case
 
@@ -110,7 +114,8 @@ def test_all_pairs_of_a_long_series(method):
 def test_no_bin_overflows_however_wrong_the_estimate_of_the_work():
     """Half of the pairs lie in one increment, and in one bin of its histogram."""
     case = Case({"x": np.repeat([0.0, 1.0], 140_000)}, [Term("x", 0)], 2.0)
-    traversal = case.counter._traversal(INCREMENTAL)
+    case.counter.prepare([(Step(2.0, INCREMENTAL, 0.0),)], map)
+    traversal = case.counter.traversals[INCREMENTAL]
     chunks = pair_counts._chunks(traversal, case.matches, case.counter.columns.matches(1.0), bits=1)
     visits = [sum(some.total() for pairs in chunk.values() for some in pairs) for chunk in chunks]
     assert sum(visits) == 140_000**2
@@ -149,7 +154,7 @@ def test_the_schedule_leads_to_the_exact_counts_at_every_epsilon(seed):
 def test_a_sample_is_exactly_the_pairs_within_each_block(seed):
     case, sample = (
         random_case(seed),
-        Sample(blocks=2 + seed % 3, kept=2, segment=[1, 7, 30][seed // 7]),
+        Sample(blocks=2 + seed % 5, kept=2, segment=[1, 7, 30][seed // 7]),
     )
     design = BlockDesign.draw(case.counter.columns, case.counter.rows, sample, seed=0)
     assert len(set(design.rows) & set(case.counter.rows)) == design.rows.size
@@ -158,3 +163,18 @@ def test_a_sample_is_exactly_the_pairs_within_each_block(seed):
     expected = sum(case.brute_force(only=design.rows[design.block == p]) for p in range(2))
     for name, method in METHODS.items():
         np.testing.assert_array_equal(count(case, method, sample=sample), expected, err_msg=name)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_nested_counts_equal_those_of_every_subset(seed):
+    case, rng = random_case(seed), np.random.default_rng(seed)
+    terms = [case.terms[place] for place in rng.permutation(len(case.terms))]
+    cuts = np.unique([0, *rng.integers(1, len(terms) + 1, 3), len(terms)])
+    target, *additions = (tuple(terms[a:b]) for a, b in pairwise(cuts))
+    sample = [EVERY_PAIR, Sample(3, 3, 1), Sample(5, 2, 7)][seed % 3]
+    expected = count(case, [Method("dense")], sample)
+    case.counter = PairCounter(case.counter.columns, terms, nesting=Nesting(target, (*additions,)))
+    sets = accumulate(additions, initial=())
+    wanted = [case.counter.subset(own) for given in sets for own in (given, given + target)]
+    for methods in [Method("nested")], [Method("nested"), INCREMENTAL]:
+        np.testing.assert_array_equal(count(case, methods, sample)[wanted], expected[wanted])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy
-from lagsift.counting.partner_counts import partner_counts
+from lagsift.counting.nested import partner_counts
 from lagsift.systems import autoregressive, henon, lorenz
 from tests.counting.cases import random_case
 from tests.naive import entropy as naive

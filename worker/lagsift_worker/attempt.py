@@ -13,11 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 from redis import RedisError
 
 from lagsift import __version__
-from lagsift.analyses.executor import Executor, Stopped
+from lagsift.analyses.executor import Executor
 from lagsift.analyses.plan import Plan
 from lagsift.analyses.planning import load_plan, make_plan
 from lagsift.analyses.registry import SPECS
 from lagsift.analyses.run import Analysis, analysis_for
+from lagsift.base.parallel import Stopped
 from lagsift.client.schema import JobError
 from lagsift.errors import Refused
 from lagsift.series.series import Series
@@ -92,7 +93,9 @@ class Attempt:
             run = partial(self._executor.run_shards, analysis, lease.shards, lease.shard_count)
             partials = self._renewing(run)
             if len(lease.shards) == lease.shard_count or self._gather(analysis, partials):
-                return self._renewing(partial(_merged, analysis, partials))
+                return self._renewing(
+                    partial(self._executor.call, partial(_merged, analysis, partials))
+                )
             if self._context.stopping() or (following := next_lease(preparation)) is None:
                 return None
             lease = following
@@ -103,7 +106,7 @@ class Attempt:
         kind, series = self._lease.kind, Series.from_bytes(job.series)
         plan = load_plan(kind, job.plan) if job.plan else _plan_again(kind, job.spec, series)
         analysis = analysis_for(kind, plan, series)
-        self._executor.prepare(analysis)
+        self._executor.prepare(analysis, is_progress=0 in self._lease.shards)
         return analysis
 
     def _gather(self, analysis: Analysis[Any, Any, Any], partials: dict[int, Any]) -> bool:

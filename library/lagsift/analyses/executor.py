@@ -11,14 +11,10 @@ from typing import Any
 
 from lagsift.analyses.run import Analysis
 from lagsift.analyses.schema import BaseResult
-from lagsift.base.parallel import ParallelMap, T, U
+from lagsift.base.parallel import ParallelMap, T, U, checkpoint, stop_signal
 
 _WORTH_THREADS = 0.003
 """Below this much work, threads lose more in waiting for the GIL than they gain."""
-
-
-class Stopped(Exception):
-    """The executor was told to stop before the analysis was done."""
 
 
 class Executor:
@@ -28,9 +24,13 @@ class Executor:
         self._threads = threads = threads if work > _WORTH_THREADS else 1
         self._cores = threading.Semaphore(threads)
         self._stop = threading.Event()
-        self._parts, self._chunks = (ThreadPoolExecutor(threads, "lagsift") for _ in range(2))
-        self._done: dict[int | None, float] = {}
-        """The share of the analysis that each part has done; None stands for the preparation."""
+        self._parts, self._chunks = (
+            ThreadPoolExecutor(threads, "lagsift", stop_signal.set, (self._stop,)) for _ in range(2)
+        )
+        self._done: dict[int, float] = {}
+        """The share of the analysis that each part has done."""
+        self._prepared: Callable[[], float] = float
+        """And that which the preparation has."""
 
     def run(self, analysis: Analysis[Any, Any, Any]) -> BaseResult:
         """The whole analysis, after which the executor is spent."""
@@ -40,12 +40,27 @@ class Executor:
         finally:
             self.close()
 
-    def prepare(self, analysis: Analysis[Any, Any, Any]) -> None:
-        """Each worker of a job repeats this, so it is progress only where the job has one part."""
+    def prepare(self, analysis: Analysis[Any, Any, Any], is_progress: bool = True) -> None:
+        """Each worker of a job repeats this, and it is progress for only one of them."""
+        share, started = analysis.preparation * is_progress, time.monotonic()
+        expected = analysis.preparation * analysis.plan.work
+        if share:
+            self._prepared = lambda: share * math.tanh((time.monotonic() - started) / expected)
         if first := analysis.first_stage():
-            self.prepare(first)
+            self.prepare(first, is_progress=False)
             analysis.first_result = first.merge_numbered(self.run_shards(first, [0], 1, weight=0))
-        self._timed(analysis.prepare, None, analysis.preparation, analysis.plan.work)
+        self.call(partial(analysis.prepare, self._in_order))
+        if share:
+            self._prepared = lambda: share
+
+    def call(self, work: Callable[[], T]) -> T:
+        """On this thread, up to the first checkpoint after the executor is closed."""
+        token = stop_signal.set(self._stop)
+        try:
+            checkpoint()
+            return work()
+        finally:
+            stop_signal.reset(token)
 
     def run_shards(
         self, analysis: Analysis[Any, Any, T], shards: Iterable[int], count: int, weight: float = 1
@@ -64,7 +79,7 @@ class Executor:
     @property
     def progress(self) -> float:
         """The share of the whole analysis that this executor has done."""
-        return sum(self._done.copy().values())
+        return self._prepared() + sum(self._done.copy().values())
 
     def close(self) -> None:
         """From any thread: the running chunks end, and the rest raise `Stopped`."""
@@ -73,7 +88,7 @@ class Executor:
         self._chunks.shutdown()
 
     def _timed(
-        self, work: Callable[[ParallelMap], T], number: int | None, weight: float, expected: float
+        self, work: Callable[[ParallelMap], T], number: int, weight: float, expected: float
     ) -> T:
         """Until the work ends, its progress is the time of its chunks against that expected."""
         spent: list[float] = []
@@ -89,7 +104,7 @@ class Executor:
                 self._done[number] = weight * math.tanh(sum(spent) / expected)
                 yield result
 
-        self._check()
+        checkpoint()
         partial_result = work(parallel_map)
         self._done[number] = weight
         return partial_result
@@ -108,9 +123,5 @@ class Executor:
 
     def _chunk(self, function: Callable[[T], U], chunk: T) -> U:
         with self._cores:
-            self._check()
+            checkpoint()
             return function(chunk)
-
-    def _check(self) -> None:
-        if self._stop.is_set():
-            raise Stopped

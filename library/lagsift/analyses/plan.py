@@ -37,6 +37,8 @@ class Plan(BaseModel, Generic[SettingsT]):
     """The scale of each column that is used, the target's first."""
     work: float
     """Estimated seconds on one core."""
+    memory: float = 0
+    """Estimated peak bytes on two threads, beyond the process itself and the series."""
     less_work: str
     """What to lower when the work is past the limit."""
     parts: int = 1

@@ -27,7 +27,7 @@ class Analysis(ABC, Generic[SettingsT, PartT, PartialT]):
     ]
     """How pydantic passes a partial result between workers. By default, an array of floats."""
     preparation: ClassVar[float] = 0.0
-    """The share of the job's progress that `prepare` makes."""
+    """The share of the job's progress that the first stage and `prepare` make."""
 
     def __init__(self, plan: Plan[SettingsT], series: Series) -> None:
         self.plan = plan

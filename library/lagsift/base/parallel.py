@@ -1,13 +1,29 @@
 """How long work is cut up, so that it can be shared among threads and stopped."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _CHUNK_SECONDS = 0.2
+
+
+stop_signal: ContextVar[threading.Event] = ContextVar("stop_signal")
+"""That of the job for which this thread works."""
+
+
+class Stopped(Exception):
+    """The job was told to stop before it was done."""
+
+
+def checkpoint() -> None:
+    """Ends a canceled job here. It goes between the steps of long work that is not in chunks."""
+    if (signal := stop_signal.get(None)) and signal.is_set():
+        raise Stopped
 
 
 class ParallelMap(Protocol):

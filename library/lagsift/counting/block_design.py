@@ -7,14 +7,18 @@ which are quicker to count.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from lagsift.base.arrays import Ints
+from lagsift.base.parallel import checkpoint
 from lagsift.counting.kernels.patterns import Pairs
 from lagsift.counting.ranks import RankedColumns
 from lagsift.counting.samples import EVERY_PAIR, Sample
+
+_RUN = 2**20
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,12 @@ class BlockDesign:
             rows[np.arange(shifts.size) + shifts],
             np.repeat(np.arange(sample.kept), sizes.reshape(sample.kept, -1).sum(axis=1)),
             # Rows of one segment are always compared, far more often than others so close.
-            columns.with_window(max(columns.theiler, sample.segment - 1)),
+            columns.with_window(sample.segment - 1),
         )
 
     def pairs(self, own: Ints, others: Ints, later: bool = True) -> Pairs:
         """The rows at the places `own`, each with its later or earlier partners among `others`."""
+        checkpoint()
         span, (rank, ends) = self.columns.length + 1, self.columns.windows
         own, others = self._in_time_order(own), self._in_time_order(others)
         block, rows, partners = self.block[own], self.rows[own], self.rows[others]
@@ -60,5 +65,7 @@ class BlockDesign:
         return places[np.lexsort((times, self.block[places]))]
 
     def count_pairs(self) -> int:
-        every = np.arange(self.rows.size)
-        return self.pairs(every, every).total()
+        """A run of whole blocks at a time, which bounds the memory."""
+        bounds = np.unique([*self.block.searchsorted(self.block[::_RUN]), self.rows.size])
+        runs = (np.arange(first, end) for first, end in pairwise(bounds))
+        return sum(self.pairs(run, run).total() for run in runs)

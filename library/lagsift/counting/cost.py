@@ -9,6 +9,7 @@ from lagsift.base.arrays import Floats, Ints
 from lagsift.counting.stencils import (
     FAST_BITS,
     MAX_BITS,
+    Nesting,
     Terms,
     anchor_families,
     segment_family,
@@ -38,6 +39,12 @@ class Cost(NamedTuple):
 def visit_seconds(bits: int) -> float:
     """To make the pattern of one pair and count it."""
     return 0.45e-9 if bits <= FAST_BITS else 0.9e-9 * 1.25 ** (bits - FAST_BITS - 1)
+
+
+def nested_visit_seconds(nesting: Nesting) -> float:
+    """To compare one pair in each term, and count it in each set."""
+    terms = len(nesting.target) + sum(map(len, nesting.additions))
+    return 0.008e-9 * (terms + len(nesting.additions) + 4)
 
 
 def match_probability(ordered: Floats, epsilons: Sequence[float], unit: float) -> Floats:
@@ -82,6 +89,13 @@ def sparse_cost(terms: Terms, runs: Runs, visited: Mapping[str, Floats], with_ne
         # A step that is not shared is set up twice for each marginal.
         fixed += tables + (shared + 2 * len(family) * (rows - shared)) * (1e-8 + 2.5e-9 * bits)
     return Cost(np.sum(visiting, axis=0), fixed)
+
+
+def nested_cost(nesting: Nesting, runs: Runs, matching: Mapping[str, Floats]) -> Cost:
+    rows, sweeps = runs.windows(1), nesting.sweeps()
+    each = [matching[own.additions[0][0].column] * nested_visit_seconds(own) for own in sweeps]
+    fixed = sum(2e-5 + rows * (1e-8 + 200 * nested_visit_seconds(own)) for own in sweeps)
+    return Cost(np.sum(each, axis=0) * rows**2 / 2, fixed)
 
 
 def _table_seconds(bits: int) -> float:

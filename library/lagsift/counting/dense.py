@@ -19,8 +19,8 @@ def dense_sweeps(design: BlockDesign, terms: Terms, stride: int) -> list[Sweep]:
     breaks = (np.diff(rows) != 1) | (np.diff(design.block) != 0)
     breaks |= np.isin(rows[1:], columns.series.group_bounds)
     runs = np.flatnonzero(np.concatenate([[True], breaks, [True]]))
-    lengths = np.diff(runs)
-    place = np.arange(rows.size) - np.repeat(runs[:-1], lengths)
+    runs, lengths = runs.astype(np.int32), np.diff(runs).astype(np.int32)
+    place = np.arange(rows.size, dtype=np.int32) - np.repeat(runs[:-1], lengths)
     remaining = np.repeat(lengths, lengths) - place
     segments = np.flatnonzero((remaining >= stride) & (place % stride == 0))
     rest = [design.pairs(np.flatnonzero(remaining + place % stride < stride), np.arange(rows.size))]

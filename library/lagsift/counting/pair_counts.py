@@ -1,7 +1,7 @@
 """Counts of matching pairs, for every subset of the terms at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +12,29 @@ from lagsift.counting.block_design import BlockDesign
 from lagsift.counting.dense import dense_sweeps
 from lagsift.counting.kernels.matches import Matches
 from lagsift.counting.kernels.patterns import Pairs
+from lagsift.counting.nested import NestedSweep, nested_sweeps
 from lagsift.counting.ranks import RankedColumns
 from lagsift.counting.schedule import Chain, Method, schedule
 from lagsift.counting.sparse import sparse_sweeps
+from lagsift.counting.stencils import Nesting
 from lagsift.counting.sweep import Sweep
 from lagsift.series.rows import Term, newest_first, rows_of
 
 _ROWS_IN_A_CHUNK = 50_000  # Keeps a kernel's workspace in cache.
+_NO_ROWS = np.empty(0, np.int64)
 
-_Chunk = dict[Sweep, list[Pairs]]
+_Chunk = dict[Sweep | NestedSweep, list[Pairs]]
 
 
 class Traversal(NamedTuple):
     """The sweeps by which one method counts all of `total_pairs`."""
 
     columns: RankedColumns
-    sweeps: Sequence[Sweep]
+    sweeps: Sequence[Sweep | NestedSweep]
     total_pairs: int
     row_count: int
+    wanted: dict[str, Ints] | None
+    """The ranks whose matches are needed, where those are few."""
 
 
 class Count(NamedTuple):
@@ -42,10 +47,19 @@ class Count(NamedTuple):
 
 
 class PairCounter:
-    """All subsets share their pairs. A subset is a number, in which bit t stands for `terms[t]`."""
+    """All subsets share their pairs. A subset is a number, in which bit t stands for `terms[t]`.
 
-    def __init__(self, columns: RankedColumns, terms: Iterable[Term], seed: int = 0) -> None:
-        self.columns, self._seed = columns, seed
+    With a `nesting`, only the counts of its subsets are valid.
+    """
+
+    def __init__(
+        self,
+        columns: RankedColumns,
+        terms: Iterable[Term],
+        seed: int = 0,
+        nesting: Nesting | None = None,
+    ) -> None:
+        self.columns, self._seed, self._nesting = columns, seed, nesting
         self.terms = tuple(newest_first(terms))
         self.rows = rows_of(columns.series, self.terms)
         self.traversals: dict[Method, Traversal] = {}
@@ -66,31 +80,47 @@ class PairCounter:
             columns.ordered,
             columns.units,
             may_sample,
+            self._nesting,
         )
 
-    def prepare(self, chains: Iterable[Chain], parallel_map: ParallelMap) -> None:
+    def prepare(
+        self, chains: Iterable[Chain], parallel_map: ParallelMap, asked: Ints = _NO_ROWS
+    ) -> None:
+        """A count's `matches` serve the rows that took part, and those `asked`."""
         methods = list(dict.fromkeys(step.method for chain in chains for step in chain))
-        self.traversals.update(zip(methods, parallel_map(self._traversal, methods), strict=True))
+        # A window takes as much memory as a column, so the samples of segments share the widest.
+        widened = self.columns.with_window(max(method.sample.segment for method in methods) - 1)
+
+        def traversal(method: Method) -> Traversal:
+            columns = widened if method.sample.segment > 1 else self.columns
+            return self._traversal(method, columns, asked)
+
+        self.traversals.update(zip(methods, parallel_map(traversal, methods), strict=True))
 
     def counts(self, chain: Chain, parallel_map: ParallelMap) -> Iterator[Count]:
         before = None
         for epsilon, method, _ in chain:
             traversal = self.traversals[method]
-            matches = traversal.columns.matches(epsilon)
+            matches = traversal.columns.matches(epsilon, traversal.wanted)
             finer = before.matches if before else matches
             chunks = _chunks(traversal, matches, finer, len(self.terms))
             found = parallel_map(partial(self._count_chunk, matches, finer), chunks)
-            counts = sum(found, next(found) + (before.pairs if before else 0))
+            counts = reduce(np.add, found, before.pairs) if before else reduce(np.add, found)
             counts[0] = traversal.total_pairs
             yield (before := Count(epsilon, counts, matches, traversal.row_count))
 
-    def _traversal(self, method: Method) -> Traversal:
-        design = BlockDesign.draw(self.columns, self.rows, method.sample, self._seed)
-        if method.name == "dense":
+    def _traversal(self, method: Method, columns: RankedColumns, asked: Ints) -> Traversal:
+        design = BlockDesign.draw(columns, self.rows, method.sample, self._seed)
+        sweeps: Sequence[Sweep | NestedSweep]
+        if method.name == "nested" and self._nesting:
+            sweeps = nested_sweeps(design, self.terms, self._nesting)
+        elif method.name == "dense":
             sweeps = dense_sweeps(design, self.terms, method.stride)
         else:
             sweeps = sparse_sweeps(design, self.terms, incremental=method.name == "incremental")
-        return Traversal(design.columns, sweeps, design.count_pairs(), design.rows.size)
+        few = 2 * (design.rows.size + asked.size) < self.rows.size
+        wanted = columns.ranks_at(np.append(design.rows, asked), self.terms) if few else None
+        return Traversal(design.columns, sweeps, design.count_pairs(), design.rows.size, wanted)
 
     def _count_chunk(self, matches: Matches, finer: Matches, chunk: _Chunk) -> Ints:
         counts = np.zeros((2,) * len(self.terms), dtype=np.int64)

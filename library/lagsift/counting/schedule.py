@@ -10,9 +10,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lagsift.base.arrays import Floats, Ints
-from lagsift.counting.cost import Cost, Runs, dense_costs, match_probability, sparse_cost
+from lagsift.counting.cost import (
+    Cost,
+    Runs,
+    dense_costs,
+    match_probability,
+    nested_cost,
+    sparse_cost,
+)
 from lagsift.counting.samples import EVERY_PAIR, RARE_MATCHES, Sample, is_persistent, samples
-from lagsift.counting.stencils import FAST_BITS, Terms
+from lagsift.counting.stencils import FAST_BITS, Nesting, Terms
 from lagsift.series.rows import count_times
 from lagsift.series.series import Series
 
@@ -33,7 +40,7 @@ _CHAIN_SECONDS = 0.4
 class Method(NamedTuple):
     """An incremental count adds to the counts of the epsilon before it. The others start afresh."""
 
-    name: Literal["dense", "sparse", "incremental"]
+    name: Literal["dense", "sparse", "incremental", "nested"]
     stride: int = 1
     """The rows that one visit serves, in the dense method."""
     sample: Sample = EVERY_PAIR
@@ -60,13 +67,14 @@ def schedule(
     ordered: Mapping[str, Floats],
     units: Mapping[str, float],
     may_sample: bool,
+    nesting: Nesting | None,
 ) -> list[Chain]:
     """Each distinct epsilon, from fine to coarse. `ordered` has each column's sorted values."""
     epsilons = sorted(set(epsilons))
     matching = {name: match_probability(ordered[name], epsilons, units[name]) for name in ordered}
     lengths = np.diff(np.flatnonzero(np.diff(rows, prepend=-2, append=-2) != 1))
     runs = Runs(*np.unique(lengths, return_counts=True))
-    exact = _costs(terms, runs, matching)
+    exact = _costs(terms, nesting, runs, matching)
     choices = [exact] * len(epsilons)
     quickest = (_quickest(exact, place).visiting[place] for place in range(len(epsilons)))
     if may_sample and rows.size > _ALWAYS_EXACT and sum(quickest) > _EXACT_SECONDS:
@@ -74,13 +82,15 @@ def schedule(
         # no good where the pattern is too wide to share a visit.
         single = len(terms) >= FAST_BITS or any(map(is_persistent, map(series.column, ordered)))
         designs = samples(rows.size, count_times(series, rows), single)
-        smaller = (_sample_costs(terms, runs, matching, *two) for two in designs)
+        smaller = (_sample_costs(terms, nesting, runs, matching, *two) for two in designs)
         budget = _SAMPLE_SECONDS * max(2 - rows.size / _MANY_ROWS, 1)
         choices = _within_budget([exact, *smaller], len(epsilons), budget)
     return _chained(epsilons, choices, _SECONDS_FOR_EACH_ROW * rows.size)
 
 
-def _costs(terms: Terms, runs: Runs, matching: Mapping[str, Floats]) -> Costs:
+def _costs(
+    terms: Terms, nesting: Nesting | None, runs: Runs, matching: Mapping[str, Floats]
+) -> Costs:
     """Of every pair."""
     dense = dense_costs(terms, runs, matching[terms[0].column].size)
     between = {name: np.diff(share, prepend=0) for name, share in matching.items()}
@@ -88,11 +98,17 @@ def _costs(terms: Terms, runs: Runs, matching: Mapping[str, Floats]) -> Costs:
         **{Method("dense", stride): cost for stride, cost in dense.items()},
         Method("sparse"): sparse_cost(terms, runs, matching, with_newer=False),
         Method("incremental"): sparse_cost(terms, runs, between, with_newer=True),
+        **({Method("nested"): nested_cost(nesting, runs, matching)} if nesting else {}),
     }
 
 
 def _sample_costs(
-    terms: Terms, runs: Runs, matching: Mapping[str, Floats], rare: Sample, common: Sample
+    terms: Terms,
+    nesting: Nesting | None,
+    runs: Runs,
+    matching: Mapping[str, Floats],
+    rare: Sample,
+    common: Sample,
 ) -> Costs:
     """Each of the two samples serves its own epsilons, by the method that suits it."""
     costs, is_common = {}, matching[terms[0].column] > RARE_MATCHES
@@ -103,8 +119,8 @@ def _sample_costs(
             np.append(runs.lengths % segment, segment),
             np.append(runs.counts, runs.counts @ (runs.lengths // segment)),
         )
-        for method, (visiting, fixed) in _costs(terms, segments, matching).items():
-            if segment == 1 and method.name != "dense":
+        for method, (visiting, fixed) in _costs(terms, nesting, segments, matching).items():
+            if segment == 1 and method.name not in ("dense", "nested"):
                 continue
             visiting = np.where(unfit, np.inf, visiting * kept / blocks**2)
             costs[method._replace(sample=sample)] = Cost(visiting, fixed * kept / blocks)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lagsift.base.arrays import Ints
+from lagsift.base.parallel import checkpoint
 from lagsift.counting.kernels.matches import Matches, run_ends
 from lagsift.counting.kernels.patterns import ONE_KIND, Pairs
 from lagsift.counting.ranks import RankedColumns
@@ -22,6 +23,7 @@ class SortedSteps:
         block: Ints | int = 0,
         kinds: Ints = ONE_KIND,
     ) -> None:
+        checkpoint()
         self._cell = columns.cell(Term(column, 0))
         keys = np.int64(columns.length) * block + columns.rank[self._cell + steps]
         self._kinds = kinds[np.argsort(keys)] if kinds.size else kinds

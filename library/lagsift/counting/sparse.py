@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lagsift.base.parallel import checkpoint
 from lagsift.counting.block_design import BlockDesign
 from lagsift.counting.kernels.matches import Matches
 from lagsift.counting.kernels.patterns import Pairs
@@ -45,6 +46,7 @@ def _family_sweeps(
 
         return Sweep(columns, terms, kinds, pairs)
 
+    checkpoint()
     block = np.full(columns.length, _NO_ROW, dtype=np.int32)
     block[design.rows] = design.block
     # A step is shared when every marginal finds a row there, and all in one block.

@@ -11,8 +11,8 @@ import numpy as np
 
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.parallel import ParallelMap
+from lagsift.counting.nested import partner_counts
 from lagsift.counting.pair_counts import Count, PairCounter
-from lagsift.counting.partner_counts import partner_counts
 from lagsift.series.rows import Term, in_time_order
 from lagsift.stats.blocks import BLOCKS, block_variance
 
@@ -44,10 +44,11 @@ class StandardError:
                 random.choice(own[head:], _SCATTERED_ROWS, replace=False) for own in chosen
             ]
             chosen = [own[:head] for own in chosen] + scattered
-        self._rows = np.concatenate(chosen)
+        self.rows = np.concatenate(chosen)
+        """Those whose partners are counted."""
         self._block = np.zeros(counter.columns.length, dtype=np.uint8)
         """Of each chosen row. Scattered ones count on from `BLOCKS`."""
-        self._block[self._rows] = np.repeat(np.arange(len(chosen)), [*map(len, chosen)])
+        self._block[self.rows] = np.repeat(np.arange(len(chosen)), [*map(len, chosen)])
 
     def of(
         self, of: Sequence[Term], given: Sequence[Term], count: Count, parallel_map: ParallelMap
@@ -61,7 +62,7 @@ class StandardError:
         size = all_pairs * min(_MATCHES_FOR_EACH_ROW / pairs, _MOST_VISITS_FOR_EACH_ROW / visited)
         partners = self._shuffled[: max(math.ceil(size), _FEWEST_PARTNERS)]
         rows, found = partner_counts(
-            counter.columns, count.matches, of, given, self._rows, partners, parallel_map
+            counter.columns, count.matches, of, given, self.rows, partners, parallel_map
         )
         blocks = self._block[rows].astype(np.int64)
         in_head = blocks < BLOCKS

@@ -35,6 +35,19 @@ Family = tuple[Marginal, ...]
 """Marginals that share their visits."""
 
 
+class Nesting(NamedTuple):
+    """The only subsets that are wanted: the empty one and nested ones, with `target` or without."""
+
+    target: Terms
+    additions: tuple[Terms, ...]
+    """What each set adds to the one before it."""
+
+    def sweeps(self) -> list["Nesting"]:
+        """The sets are found by their first term, and the target alone by its own."""
+        alone = Nesting(self.target[:1], (self.target,))
+        return [alone, self] if self.additions else [alone]
+
+
 @lru_cache(maxsize=1024)
 def stencil_of(family: Family) -> Terms:
     return tuple(newest_first({term for marginal in family for term in marginal.shifted_terms()}))

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lagsift.base.arrays import Floats
+from lagsift.base.parallel import checkpoint
 from lagsift.neighbours.kernels.tree import EXTENT, Grid
+from lagsift.stats.sorting import ascending_steps
 
 _FAR_GAP = 100  # In spreads.
 
@@ -19,9 +21,9 @@ def on_grid(columns: Sequence[Floats], spreads: Sequence[float], seed: int) -> G
     noise = np.random.default_rng(seed).uniform(-0.5, 0.5, (len(columns), columns[0].size))
     scaled = np.zeros_like(noise)
     for index, (column, spread) in enumerate(zip(columns, spreads, strict=True)):
-        steps = np.flatnonzero(~np.isnan(column))
-        steps = steps[np.argsort(column[steps])]
+        steps = ascending_steps(column)
         gaps = _narrowed(np.diff(column[steps]), spread)
+        checkpoint()
         values = np.append(0.0, np.cumsum(gaps)) + _noise_widths(gaps) * noise[index, steps]
         scaled[index, steps] = values - values.min()
     scaled *= (EXTENT - 1) / scaled.max()
@@ -50,5 +52,7 @@ def _noise_widths(gaps: Floats) -> Floats:
     is_step = gaps > gaps.sum() / EXTENT
     counts = np.diff(np.flatnonzero(np.concatenate([[True], is_step, [True]])))
     room = np.concatenate([[1.0], np.minimum(gaps[is_step], 1.0), [1.0]])
-    widths = np.maximum(np.minimum(room[:-1], room[1:]) / 4, 0.01 * counts / counts.sum())
-    return np.repeat(np.where(counts > 1, widths, 0.0), counts)
+    widths, tied = np.zeros(counts.size), np.flatnonzero(counts > 1)
+    narrowest = 0.01 * counts[tied] / counts.sum()
+    widths[tied] = np.maximum(np.minimum(room[tied], room[tied + 1]) / 4, narrowest)
+    return np.repeat(widths, counts)

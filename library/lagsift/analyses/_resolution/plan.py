@@ -12,6 +12,7 @@ from lagsift.base.arrays import Floats
 from lagsift.base.schema import Note
 from lagsift.counting.samples import EVERY_PAIR
 from lagsift.counting.schedule import schedule
+from lagsift.counting.stencils import Nesting
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, count_times, newest_first
 from lagsift.series.scale import Scale, rounding_step
@@ -42,6 +43,7 @@ class Resolution:
         terms: Sequence[Term],
         scales: Mapping[str, Scale],
         placeholders: Sequence[Term] = (),
+        nesting: Nesting | None = None,
     ) -> Self:
         """Epsilon is in the units of the first term's column. `placeholders` count only as work."""
         name = terms[0].column
@@ -63,7 +65,7 @@ class Resolution:
         # A very wide window leaves so few pairs that a sample might hold none.
         may_sample = spec.pairs == "auto" and settings["theiler"] < count_times(series, rows) / 2
         units = epsilon_units(spreads, name)
-        chains = schedule(series, counted, rows, epsilons, ordered, units, may_sample)
+        chains = schedule(series, counted, rows, epsilons, ordered, units, may_sample, nesting)
         if chains[-1][-1].method.sample != EVERY_PAIR:
             settings["pairs"] = "sampled"
         work = sum(step.seconds for chain in chains for step in chain)

@@ -15,12 +15,15 @@ from lagsift.counting.ranks import RankedColumns
 from lagsift.counting.samples import EVERY_PAIR
 from lagsift.counting.schedule import Chain
 from lagsift.counting.standard_error import StandardError
+from lagsift.counting.stencils import Nesting
 from lagsift.series.rows import Term
 
 SettingsT = TypeVar("SettingsT", bound=ResolutionSettings)
 
 
 class ResolutionAnalysis(Analysis[SettingsT, Chain, list[PartialT]]):
+    preparation = 0.1
+
     @abstractmethod
     def terms(self, parallel_map: ParallelMap) -> Sequence[Term]:
         """The terms to count. Epsilon is in the units of the first."""
@@ -33,16 +36,20 @@ class ResolutionAnalysis(Analysis[SettingsT, Chain, list[PartialT]]):
     def result(self, partials: list[PartialT]) -> BaseResult:
         """From what was read at each of the epsilons, in the order that they were given."""
 
+    def nesting(self) -> Nesting | None:
+        """The only subsets that `read` needs, if it does not need them all."""
+        return None
+
     def prepare(self, parallel_map: ParallelMap) -> None:
         terms = self.terms(parallel_map)
         spreads = {column: self.settings.spreads[column] for column, _ in terms}
         units = epsilon_units(spreads, terms[0].column)
         settings = self.settings
         columns = RankedColumns(self.series, units, settings.theiler)
-        self.counter = PairCounter(columns, terms, settings.seed)
+        self.counter = PairCounter(columns, terms, settings.seed, self.nesting())
         self.standard_error = StandardError(self.counter, settings.seed)
         self._chains = self.counter.chains(settings.epsilons, settings.pairs == "sampled")
-        self.counter.prepare(self._chains, parallel_map)
+        self.counter.prepare(self._chains, parallel_map, self.standard_error.rows)
 
         self.notes = list(self.plan.notes)
         methods = [step.method for chain in self._chains for step in chain]

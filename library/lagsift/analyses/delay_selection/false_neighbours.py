@@ -8,6 +8,7 @@ import numpy as np
 
 from lagsift.analyses.delay_selection.schema import DelaySelectionSettings, Reconstruction
 from lagsift.base.arrays import Floats, Ints
+from lagsift.base.parallel import checkpoint
 from lagsift.neighbours.kernels.search import Search, nearest
 from lagsift.neighbours.kernels.tree import EXTENT, build_tree
 from lagsift.series.rows import Term, in_time_order, rows_of, theiler_ranges
@@ -30,6 +31,7 @@ def reconstruction(
     """`values` are the target's, in spreads."""
     shares: list[float] = []
     for dimension in range(1, _MOST_DIMENSIONS + 1):
+        checkpoint()
         share = _false_share(series, values, delay * np.arange(1, -dimension, -1), settings)
         if share is None:
             break

@@ -17,15 +17,13 @@ from lagsift.analyses.delay_selection.schema import (
     DelaySelectionSettings,
     Reconstruction,
 )
-from lagsift.analyses.plan import Plan
 from lagsift.analyses.run import Analysis
 from lagsift.base.kernels.simd import WIDTH
-from lagsift.base.parallel import ParallelMap, chunk_count
+from lagsift.base.parallel import ParallelMap, checkpoint, chunk_count
 from lagsift.base.schema import Note
 from lagsift.neighbours.grid import on_grid
 from lagsift.neighbours.kernels.tree import build_tree
 from lagsift.series.rows import TheilerWindows, in_time_order
-from lagsift.series.series import Series
 from lagsift.stats.autocorrelation import first_lag_under
 from lagsift.stats.blocks import BLOCKS
 from lagsift.stats.sampling import one_from_each_stratum
@@ -45,12 +43,15 @@ class DelaySelectionAnalysis(Analysis[DelaySelectionSettings, tuple[int, int], l
     """A part is one dimension and delay. It estimates Eq. 3 and Eq. 4."""
 
     partial_type = list[Estimate]
+    preparation = 0.1
 
-    def __init__(self, plan: Plan[DelaySelectionSettings], series: Series) -> None:
-        super().__init__(plan, series)
-        settings = plan.settings
+    def prepare(self, parallel_map: ParallelMap) -> None:
+        plan, settings, series = self.plan, self.settings, self.series
         self._values, self._scale = series.column(settings.target), plan.scales[settings.target]
-        self._column = sort_column(on_grid([self._values], [self._scale.spread], settings.seed)[0])
+        (grid,) = on_grid([self._values], [self._scale.spread], settings.seed)
+        checkpoint()
+        self._column = sort_column(grid)
+        checkpoint()
         self._vectors = DelayVectors(series, settings.target, settings.lead, settings.seed)
         self._times, ends = TheilerWindows.of(series, settings.theiler)
         self._close = ends if series.shared_clock is None else ends[np.argsort(self._times)]

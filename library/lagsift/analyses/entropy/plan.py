@@ -9,6 +9,7 @@ from lagsift.analyses._resolution.plan import (
 from lagsift.analyses.entropy.schema import Entropy, EntropySettings
 from lagsift.analyses.plan import Plan, estimate_result_bytes, require_length, varying_scale
 from lagsift.base.schema import Embedding, embedding_of, format_embedding
+from lagsift.counting.stencils import Nesting
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, terms_of
 from lagsift.series.series import Series
@@ -28,7 +29,7 @@ def plan_entropy(spec: Entropy, series: Series) -> Plan[EntropySettings]:
     require_countable(len(terms), "Shorten `of` or `given`.", MAX_EXHAUSTIVE + 1)
     require_length(series, -min(term.offset for term in terms))
     scales = {column: varying_scale(series, column) for column in spec.of | spec.given}
-    resolution = Resolution.resolve(series, spec, terms, scales)
+    resolution = Resolution.resolve(series, spec, terms, scales, nesting=subsets(of, given))
     return Plan[EntropySettings](
         settings=EntropySettings(of=spec.of, given=spec.given, **resolution.settings),
         notes=resolution.notes,
@@ -38,6 +39,11 @@ def plan_entropy(spec: Entropy, series: Series) -> Plan[EntropySettings]:
         result_bytes=estimate_result_bytes(len(resolution.settings["epsilons"]), [terms] * 4),
         parts=resolution.parts,
     )
+
+
+def subsets(of: list[Term], given: list[Term]) -> Nesting:
+    """The standard error also needs the count of the first given term."""
+    return Nesting(tuple(of), tuple(tuple(own) for own in (given[:1], given[1:]) if own))
 
 
 def aligned(of: Embedding, given: Embedding) -> tuple[list[Term], list[Term]]:

@@ -3,12 +3,13 @@
 import math
 
 from lagsift.analyses._resolution.run import ResolutionAnalysis
-from lagsift.analyses.entropy.plan import aligned
+from lagsift.analyses.entropy.plan import aligned, subsets
 from lagsift.analyses.entropy.schema import EntropyResult, EntropyRow, EntropySettings
 from lagsift.base.arrays import number
 from lagsift.base.parallel import ParallelMap
 from lagsift.counting.entropies import conditional_entropy
 from lagsift.counting.pair_counts import Count
+from lagsift.counting.stencils import Nesting
 from lagsift.series.rows import Term
 
 
@@ -18,6 +19,9 @@ class EntropyAnalysis(ResolutionAnalysis[EntropySettings, EntropyRow]):
     def terms(self, parallel_map: ParallelMap) -> list[Term]:
         self._of, self._given = aligned(self.settings.of, self.settings.given)
         return self._of + self._given
+
+    def nesting(self) -> Nesting:
+        return subsets(self._of, self._given)
 
     def read(self, count: Count, parallel_map: ParallelMap) -> EntropyRow:
         total, given_pairs, pairs = count.pairs[[0, self.counter.subset(self._given), -1]]

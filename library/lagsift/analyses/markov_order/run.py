@@ -3,6 +3,7 @@
 import numpy as np
 
 from lagsift.analyses._resolution.run import ResolutionAnalysis
+from lagsift.analyses.markov_order.plan import orders
 from lagsift.analyses.markov_order.schema import (
     MarkovOrderResult,
     MarkovOrderRow,
@@ -11,6 +12,7 @@ from lagsift.analyses.markov_order.schema import (
 from lagsift.base.parallel import ParallelMap
 from lagsift.counting.entropies import ConditionalEntropies
 from lagsift.counting.pair_counts import Count
+from lagsift.counting.stencils import Nesting
 from lagsift.series.rows import Term, terms_of
 
 Partial = tuple[MarkovOrderRow, list[MarkovOrderRow]]
@@ -21,6 +23,10 @@ class MarkovOrderAnalysis(ResolutionAnalysis[MarkovOrderSettings, Partial]):
 
     def terms(self, parallel_map: ParallelMap) -> list[Term]:
         return [Term(self.settings.target, self.settings.lead), *terms_of(self.settings.candidates)]
+
+    def nesting(self) -> Nesting:
+        settings = self.settings
+        return orders(Term(settings.target, settings.lead), terms_of(settings.candidates))
 
     def prepare(self, parallel_map: ParallelMap) -> None:
         super().prepare(parallel_map)

@@ -12,19 +12,27 @@ from numpy.typing import NDArray
 
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.jit import inline, kernel
+from lagsift.base.kernels.simd import BYTES, Lanes, load, store, total, unsigned_max
 
 Levels = NDArray[np.uint8]
 
 ALL_EPSILONS = -1
 
 _TILE = 2**15
-"""The library is taken in runs of this many steps, whose levels and packed stay in cache."""
+"""The library is taken in runs of this many steps, whose levels and futures stay in cache."""
+_RUN = 1024
+"""And within those, in runs whose bins stay in the first cache."""
+_ROWS = 4
+"""Additions to one bin wait for each other, so this many rows take turns."""
 _KEY_BITS = 14
 _BOUNDARY = 255
 
 
 class Predictors(NamedTuple):
-    """Predictor q uses the embedding `terms[bounds[q]:bounds[q + 1]]`, at one epsilon or all."""
+    """Predictor q uses the embedding `terms[bounds[q]:bounds[q + 1]]`, at one epsilon or all.
+
+    Those at all epsilons come first.
+    """
 
     terms: Ints
     bounds: Ints
@@ -126,18 +134,25 @@ def analogue_errors(
     """
     top, size = predictors.epsilon_count, library.packed.size
     tile = -(-size // -(-size // _TILE))
-    table = np.empty((queries.values.size, tile + queries.widest), np.uint8)
-    sums = np.zeros((rows.size, predictors.epsilon.size, top), np.int64)
+    # Lanes are read past the end of a line. A level that is no row's hides what they find there.
+    table = np.empty((queries.values.size + _ROWS, tile + queries.widest + BYTES), np.uint8)
+    eligible, line = table[queries.values.size :], table.shape[1]
+    sums = np.zeros((rows.size + _ROWS, predictors.epsilon.size, top), np.int64)
+    # Where each row's levels start in the table: in each term, and last as a partner at all.
+    lines = np.empty((_ROWS, starts.shape[2] + 1), np.int64)
     for first in range(0, size, tile):
         end = min(first + tile, size)
         for v, cell in enumerate(queries.cells):
             others = library.cells[cell + first : cell + end + queries.overhang[v]]
             fill_levels(quantiser, queries.columns[v], queries.values[v], others, table[v])
-        packed = library.packed[first:end]
-        for i in range(rows.size):
-            eligible = library.floor[first:end].copy()
-            _exclude(eligible, library.times[first:end], close[i, 0], close[i, 1], np.uint8(top))
-            _accumulate(table, starts[:, i], eligible, packed, predictors, sums[i])
+        for block in range(0, rows.size, _ROWS):
+            for turn in range(_ROWS):
+                i = min(block + turn, rows.size - 1)
+                for t in range(starts.shape[2]):
+                    lines[turn, t] = starts[0, i, t] * line + starts[1, i, t]
+                lines[turn, -1] = (queries.values.size + turn) * line
+                _mark_partners(eligible[turn], library, first, end, close[i], np.uint8(top))
+            _accumulate(table, lines, library.packed[first:end], predictors, sums[block:])
 
     errors = np.zeros((2, predictors.epsilon.size, top))
     for i, row in enumerate(rows):
@@ -149,64 +164,133 @@ def analogue_errors(
 
 
 @kernel
-def _accumulate(
-    table: Levels, starts: Ints, eligible: Levels, packed: Ints, predictors: Predictors, sums: Ints
+def _mark_partners(
+    out: Levels, library: Library, first: int, end: int, close: NDArray[np.int32], top: np.uint8
 ) -> None:
-    """Add what one tile offers one row to its sums, which are predictors by epsilons."""
-    size, top = eligible.size, predictors.epsilon_count
-    levels, held_levels, held = np.empty_like(eligible), np.empty_like(eligible), -1
-    # Additions are the cost, so two predictors share one histogram, unless it is too large to pay.
-    pairing = 4 * (top + 1) ** 2 < size
+    """Level 0 for the steps that may be a row's partners, and `top` for the rest of `out`."""
+    floor, times, low, high = library.floor[first:end], library.times[first:end], close[0], close[1]
+    for j in range(floor.size):
+        out[j] = floor[j] | top * np.uint8((low <= times[j]) & (times[j] < high))
+    out[floor.size :] = top
+
+
+@kernel
+def _accumulate(
+    table: Levels, lines: Ints, packed: Ints, predictors: Predictors, sums: Ints
+) -> None:
+    """Add what one tile offers `_ROWS` rows to their sums, which are predictors by epsilons."""
+    width, at_all = predictors.epsilon_count + 1, 0
     for q, only in enumerate(predictors.epsilon):
-        _copy(levels, eligible)
-        for term in predictors.terms[predictors.bounds[q] : predictors.bounds[q + 1]]:
-            _maximum(levels, table[starts[0, term], starts[1, term] :])
-        if only != ALL_EPSILONS:
-            sums[q, only] += _sum_up_to(levels, packed, np.uint8(only))
-        elif held >= 0:
-            joint = _sum_by_level(_joined(held_levels, levels, top + 1), packed, (top + 1) ** 2)
-            _add_margins(joint, sums[held], sums[q])
-            held = -1
-        elif pairing and q + 1 < len(sums) and predictors.epsilon[q + 1] == ALL_EPSILONS:
-            levels, held_levels, held = held_levels, levels, q
-        else:
-            _add_running(_sum_by_level(levels, packed, top + 1), sums[q])
-
-
-@kernel
-def _exclude(levels: Levels, times: NDArray[np.int32], first: int, end: int, top: np.uint8) -> None:
-    for j in range(levels.size):
-        levels[j] = top if (first <= times[j]) & (times[j] < end) else levels[j]
-
-
-@kernel
-def _joined(levels: Levels, others: Levels, width: int) -> NDArray[np.uint16]:
-    bins = np.empty(levels.size, np.uint16)
-    for j in range(levels.size):
-        bins[j] = levels[j] * width + others[j]
-    return bins
-
-
-@kernel
-def _add_margins(joint: Ints, sums: Ints, other_sums: Ints) -> None:
-    width = sums.size + 1
-    own, other = np.zeros(width, np.int64), np.zeros(width, np.int64)
-    for level in range(width):
-        row, total = joint[level * width : (level + 1) * width], 0
-        for other_level in range(width):
-            total += row[other_level]
-            other[other_level] += row[other_level]
-        own[level] = total
-    _add_running(own, sums)
-    _add_running(other, other_sums)
+        at_all += only == ALL_EPSILONS
+        for turn in range(_ROWS * (only != ALL_EPSILONS)):
+            own = _lines_of(predictors, q, lines, turn)
+            sums[turn, q, only] += _sum_up_to(table, own, packed, only)
+    # Additions are the cost, so two predictors share one histogram, unless it is too large to pay.
+    pairing = 2 * width**2 < packed.size
+    levels, bins = np.zeros((2, _RUN), np.uint8), np.empty((_ROWS, _RUN), np.uint16)
+    for q in range(0, at_all, 1 + pairing):
+        count = min(1 + pairing, at_all - q)
+        joint = np.zeros((_ROWS, width**count), np.int64)
+        for first in range(0, packed.size, _RUN):
+            run = packed[first : first + _RUN]
+            for turn in range(_ROWS):
+                for k in range(count):
+                    _fill_run(levels, k, table, predictors, q + k, lines, turn, first, run.size)
+                scale = np.uint16(width * (count - 1))
+                for j in range(_RUN):
+                    bins[turn, j] = levels[0, j] + levels[1, j] * scale
+            _add_by_bin(joint, bins, run)
+        for turn in range(_ROWS):
+            _add_margins(joint[turn], sums[turn, q : q + count])
 
 
 @inline
-def _add_running(by_level: Ints, sums: Ints) -> None:
-    running = 0
-    for level in range(sums.size):
-        running += by_level[level]
-        sums[level] += running
+def _lines_of(predictors: Predictors, q: int, lines: Ints, turn: int) -> Ints:
+    terms = predictors.terms[predictors.bounds[q] : predictors.bounds[q + 1]]
+    own = np.full(terms.size + 1, lines[turn, -1])
+    for t, term in enumerate(terms):
+        own[t] = lines[turn, term]
+    return own
+
+
+@inline
+def _fill_run(
+    levels: Levels,
+    k: int,
+    table: Levels,
+    predictors: Predictors,
+    q: int,
+    lines: Ints,
+    turn: int,
+    first: int,
+    size: int,
+) -> None:
+    """Line k of `levels` gets a row's levels in predictor q, for `size` steps from `first`."""
+    start, j = lines[turn, -1] + first, 0
+    while j < size:
+        store(levels, k * _RUN + j, load(table, start + j))
+        j += BYTES
+    t, end = predictors.bounds[q], predictors.bounds[q + 1]
+    while t < end:
+        one = lines[turn, predictors.terms[t]] + first
+        two, j = lines[turn, predictors.terms[min(t + 1, end - 1)]] + first, 0
+        while j < size:
+            highest = unsigned_max(load(table, one + j), load(table, two + j))
+            store(levels, k * _RUN + j, unsigned_max(load(levels, k * _RUN + j), highest))
+            j += BYTES
+        t += 2
+
+
+@kernel
+def _add_by_bin(joint: Ints, bins: NDArray[np.uint16], packed: Ints) -> None:
+    a, b, c, d = joint[0], joint[1], joint[2], joint[3]
+    for j in range(packed.size):
+        future = packed[j]
+        at = bins[0, j], bins[1, j], bins[2, j], bins[3, j]
+        a[at[0]] += future
+        b[at[1]] += future
+        c[at[2]] += future
+        d[at[3]] += future
+
+
+@kernel
+def _add_margins(joint: Ints, sums: Ints) -> None:
+    """From a histogram over the levels of one predictor or two, to the sums up to each level."""
+    width = sums.shape[1] + 1
+    margins = np.zeros((2, width), np.int64)
+    for other in range(joint.size // width):
+        line, own, whole = joint[other * width : (other + 1) * width], margins[0], 0
+        for level in range(width):
+            own[level] += line[level]
+            whole += line[level]
+        margins[1, other] = whole
+    for k in range(len(sums)):
+        running = 0
+        for level in range(width - 1):
+            running += margins[k, level]
+            sums[k, level] += running
+
+
+@kernel
+def _sum_up_to(table: Levels, lines: Ints, packed: Ints, highest: int) -> int:
+    """Over the steps whose level is at most `highest` in all these lines. Often few are."""
+    near, whole = np.empty(BYTES, np.int8), 0
+    for first in range(0, packed.size, BYTES):
+        levels: Lanes = load(table, lines[0] + first)
+        for t in range(1, lines.size):
+            levels = unsigned_max(levels, load(table, lines[t] + first))
+        matching = unsigned_max(levels, highest) == highest
+        if not total(matching):
+            continue
+        store(near, 0, 0 - matching)
+        start = np.uint64(first)
+        if first + BYTES <= packed.size:
+            for j in range(BYTES):  # A constant length, which vectorises without a remainder.
+                whole += packed[start + np.uint64(j)] & near[j]
+        else:
+            for j in range(packed.size - first):
+                whole += packed[first + j] & near[j]
+    return whole
 
 
 @inline
@@ -215,43 +299,3 @@ def _score(errors: Floats, q: int, level: int, packed: int, count_bits: int, act
     if count > 0:
         errors[0, q, level] += ((packed >> count_bits) / count - actual) ** 2
         errors[1, q, level] += 1
-
-
-@kernel
-def _copy(levels: Levels, other: Levels) -> None:
-    """Numba's slice assignment does not vectorise."""
-    for j in range(levels.size):
-        levels[j] = other[j]
-
-
-@kernel
-def _maximum(levels: Levels, other: Levels) -> None:
-    for j in range(levels.size):
-        levels[j] = max(levels[j], other[j])
-
-
-@kernel
-def _sum_by_level(levels: NDArray[np.unsignedinteger], packed: Ints, count: int) -> Ints:
-    """In four copies, since additions to one bin wait for each other."""
-    out = np.zeros((4, count), np.int64)
-    a, b, c, d = out[0], out[1], out[2], out[3]
-    for four in range(levels.size // 4):
-        j = 4 * four
-        a[levels[j]] += packed[j]
-        b[levels[j + 1]] += packed[j + 1]
-        c[levels[j + 2]] += packed[j + 2]
-        d[levels[j + 3]] += packed[j + 3]
-    for j in range(levels.size // 4 * 4, levels.size):
-        a[levels[j]] += packed[j]
-    for level in range(count):
-        a[level] += b[level] + c[level] + d[level]
-    summed: Ints = a
-    return summed
-
-
-@kernel
-def _sum_up_to(levels: Levels, packed: Ints, highest: np.uint8) -> int:
-    total = 0
-    for j in range(levels.size):
-        total += packed[j] & -np.int64(levels[j] <= highest)
-    return total

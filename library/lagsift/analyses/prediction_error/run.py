@@ -1,6 +1,7 @@
 """The error of the method of analogues, with J*(ε) and other embeddings (Holstein & Kantz)."""
 
 import math
+from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
@@ -21,7 +22,7 @@ from lagsift.analyses.prediction_error.schema import (
 from lagsift.analyses.run import Analysis
 from lagsift.analyses.schema import BaseResult
 from lagsift.base.arrays import Floats
-from lagsift.base.parallel import ParallelMap
+from lagsift.base.parallel import ParallelMap, checkpoint
 from lagsift.base.schema import Embedding, Note
 from lagsift.series.rows import Term, terms_of
 from lagsift.stats.sampling import one_from_each_stratum
@@ -30,12 +31,15 @@ Source = Literal["optimal", "standard", "given"]
 
 _RANKED_COVERAGE = 0.5
 """An embedding that predicts only a few easy rows could show the lowest error of all."""
+_WORTH_ALL_EPSILONS = 3  # One histogram costs about as much as this many sums at one epsilon.
 _PAIRS_IN_A_CHUNK = 2**24
 _LONGEST_BLOCK = 320
 
 
 class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
     """Each part is some blocks of rows. All embeddings share their rows."""
+
+    preparation = 0.3
 
     def first_stage(self) -> OptimalEmbeddingAnalysis:
         plan: Any = self.plan
@@ -47,12 +51,15 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._search = search
         self._epsilons = sorted(set(settings.epsilons))
         fixed = [_key(e) for e in settings.standard_embeddings + settings.embeddings]
-        predictors: list[Predictor] = [(terms, ALL_EPSILONS) for terms in fixed]
-        predictors += [
+        optimal = [
             (_key(row.embedding), self._epsilons.index(row.epsilon))
             for row in search.rows
-            if row.embedding is not None and _key(row.embedding) not in fixed
+            if row.embedding is not None
         ]
+        uses = Counter(terms for terms, _ in optimal if terms not in fixed)
+        frequent = [terms for terms, count in uses.items() if count >= _WORTH_ALL_EPSILONS]
+        predictors: list[Predictor] = [(terms, ALL_EPSILONS) for terms in fixed + frequent]
+        predictors += [own for own in optimal if own[0] not in fixed + frequent]
         self._predictors = list(dict.fromkeys(predictors))
 
         target = Term(settings.target, settings.lead)
@@ -63,6 +70,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         self._outliers = np.count_nonzero(np.abs(actual - scale.centre) > scale.reach)
         units = epsilon_units(settings.spreads, settings.target)
         futures = scale.clipped(actual)
+        checkpoint()
         self._analogues = Analogues(
             self.series,
             units,

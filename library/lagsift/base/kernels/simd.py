@@ -81,6 +81,13 @@ _define(max, lambda b, x, y: b.select(b.icmp_signed("<", x, y), y, x))
 _define(abs, lambda b, x: b.select(b.icmp_signed("<", x, x.type(None)), b.neg(x), x), arity=1)
 
 
+def unsigned_max(left: Lanes, right: Lanes) -> Lanes:
+    """Only inside a kernel."""
+
+
+_define(unsigned_max, lambda b, x, y: b.select(b.icmp_unsigned("<", x, y), y, x))
+
+
 @_intrinsic
 def repeat(_: Any, value: Any) -> Any:
     """One integer in every lane."""
@@ -96,7 +103,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """The lanes from `array.flat[start]` on, unchecked. The array is contiguous."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=2)
+        return builder.load(_address(context, builder, signature, arguments), align=1)
 
     return _LanesType(array.dtype.bitwidth)(array, start), lower
 
@@ -113,7 +120,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=2)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
 
     return types.void(array, start, lanes), lower
 

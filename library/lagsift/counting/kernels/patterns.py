@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lagsift.base.arrays import Ints
 from lagsift.base.jit import inline, kernel
-from lagsift.base.kernels.simd import Lanes, aligned, lane_count, load, store, total
+from lagsift.base.kernels.simd import Lanes, aligned, lane_count, load, store
 from lagsift.counting.kernels.matches import Matches, Ranks
 
 Narrow = NDArray[Any]
@@ -21,7 +21,7 @@ Narrow = NDArray[Any]
 ONE_KIND = np.empty(0, np.int64)
 """In place of the kinds of rows that are all of kind 0."""
 
-_TILE = 512
+TILE = 512
 _VISITS_FOR_A_ROW = 64  # What it costs to set one up.
 
 
@@ -64,9 +64,9 @@ class Pairs(NamedTuple):
 
 
 def new_histogram(stencil: Stencil) -> Ranks:
-    """Increments of one bin wait for each other, so a small histogram is kept in four copies."""
+    """Increments of one bin wait for each other, so a small histogram is kept in two copies."""
     bins = int(stencil.bases[-1])
-    return np.zeros((4 if bins <= 2**16 else 1, bins + 80), dtype=np.uint32)
+    return np.zeros((2 if bins <= 2**16 else 1, bins + 80), dtype=np.uint32)
 
 
 @kernel
@@ -74,50 +74,14 @@ def add_patterns(
     histogram: Ranks, matches: Matches, finer: Matches, stencil: Stencil, pairs: Pairs
 ) -> None:
     """Count how many of the pairs show each pattern."""
-    copies = len(histogram)
-    a, b, c, d = histogram[0], histogram[1 % copies], histogram[2 % copies], histogram[-1]
-    intervals, tile, patterns = _workspace(matches, finer, stencil, pairs.rows)
-    for first in range(pairs.start[0], pairs.stop[-1], _TILE):
-        for i in range(*_load_tile(tile, matches.rank, stencil.cells, pairs, first)):
-            begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, _TILE)
+    intervals, tile, patterns = workspace(matches, finer, stencil, pairs.rows)
+    for first in range(pairs.start[0], pairs.stop[-1], TILE):
+        for i in range(*load_tile(tile, matches.rank, stencil.cells, pairs, first)):
+            begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, TILE)
             kind = np.uint64(pairs.kinds[i] if pairs.kinds.size else 0)
             _match(tile, intervals, np.uint64(i), stencil.bits, kind, begin, end, patterns)
-            base, fours = np.uint64(stencil.bases[kind]), (end - begin) >> 2
-            for four in range(fours):
-                # Unsigned indices spare the test for negative ones.
-                j = np.uint64(begin + 4 * four)
-                a[base + patterns[j]] += 1
-                b[base + patterns[j + np.uint64(1)]] += 1
-                c[base + patterns[j + np.uint64(2)]] += 1
-                d[base + patterns[j + np.uint64(3)]] += 1
-            for rest in range(np.uint64(begin + 4 * fours), np.uint64(end)):
-                a[base + patterns[rest]] += 1
-
-
-@kernel
-def matching_partners(matches: Matches, stencil: Stencil, pairs: Pairs, leading: int) -> Ints:
-    """For each row, the partners that match in the `leading` cells, and those that match in all.
-
-    The last cell of the stencil is time, in which they must not match.
-    """
-    counts = np.zeros((2, pairs.rows.size), dtype=np.int64)
-    time_bit = 1 << (stencil.cells.size - 1)
-    full_match, mask = time_bit - 1, time_bit + (1 << leading) - 1
-    intervals, tile, patterns = _workspace(matches, matches, stencil, pairs.rows)
-    places, width = np.arange(_TILE).astype(tile.dtype), lane_count(tile)
-    for first in range(pairs.start[0], pairs.stop[-1], _TILE):
-        for i in range(*_load_tile(tile, matches.rank, stencil.cells, pairs, first)):
-            begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, _TILE)
-            _match(tile, intervals, np.uint64(i), stencil.bits, np.uint64(0), begin, end, patterns)
-            in_leading = in_all = load(places, 0) * 0
-            for j in range(begin & -width, end, width):
-                place, misses = load(places, j), load(patterns, j) ^ full_match
-                inside = (begin <= place) & (place < end)
-                in_leading = in_leading + (inside & (misses & mask == 0))
-                in_all = in_all + (inside & (misses == 0))
-            counts[0, i] += total(in_leading)
-            counts[1, i] += total(in_all)
-    return counts
+            base = np.uint64(stencil.bases[kind])
+            _increment(histogram, base, patterns, begin, end)
 
 
 @kernel
@@ -145,11 +109,12 @@ def superset_sums(histogram: Ranks, base: int, bits: int) -> Ints:
 
 
 @kernel
-def _workspace(
+def workspace(
     matches: Matches, finer: Matches, stencil: Stencil, rows: Ints
 ) -> tuple[Narrow, Narrow, Narrow]:
     """Rows by cells by (start, width) of the ranks that match; a tile; and its patterns."""
     cells, like = stencil.cells, stencil.bits
+    time, close = np.uint64(len(matches.ends)), matches.close
     # With the top bits flipped, a signed comparison does for an unsigned one, which AVX2 lacks.
     flip, last = 1 << (8 * like.itemsize - 1), np.uint64(matches.rank.size - 1)
     intervals = np.empty((rows.size, like.shape[1], 2), like.dtype)
@@ -160,25 +125,46 @@ def _workspace(
         for i in range(rows.size):
             for t in range(np.uint64(first), np.uint64(end)):
                 cell = min(np.uint64(rows[i] + cells[t]), last)
-                low, high = ends[cell, 0], ends[cell, 1]
+                if cell < time:
+                    low, high = ends[cell, 0], ends[cell, 1]
+                else:
+                    low, high = close[cell - time, 0], close[cell - time, 1]
                 intervals[i, t, 0], intervals[i, t, 1] = low ^ flip, (high - low) ^ flip
-    return intervals, aligned(like.shape[1] * _TILE, like), aligned(_TILE, like)
+    return intervals, aligned(like.shape[1] * TILE, like), aligned(TILE, like)
 
 
 @kernel
-def _load_tile(tile: Narrow, rank: Ranks, cells: Ints, pairs: Pairs, first: int) -> tuple[int, int]:
+def load_tile(tile: Narrow, rank: Ranks, cells: Ints, pairs: Pairs, first: int) -> tuple[int, int]:
     """Gather the ranks of the partners from `first` on; return the range of rows that meet them."""
     begin = int(np.searchsorted(pairs.stop, first, side="right"))
-    end = int(np.searchsorted(pairs.start, first + _TILE))
+    end = int(np.searchsorted(pairs.start, first + TILE))
     if begin < end:
-        low, high = max(pairs.start[begin] - first, 0), min(pairs.stop[end - 1] - first, _TILE)
+        low, high = max(pairs.start[begin] - first, 0), min(pairs.stop[end - 1] - first, TILE)
         partners, last = pairs.partners[first:], np.uint64(rank.size - 1)
         for t in range(cells.size):
-            line, cell = np.uint64(t * _TILE), cells[t]
+            line, cell = np.uint64(t * TILE), cells[t]
             for j in range(np.uint64(low), np.uint64(high)):
                 # A cell that the row's kind does not read may lie outside the series.
                 tile[line + j] = rank[min(np.uint64(partners[j] + cell), last)]
     return begin, end
+
+
+@inline
+def _increment(histogram: Ranks, base: np.uint64, patterns: Narrow, begin: int, end: int) -> None:
+    """Neighbouring partners often have one pattern, so the two halves of the run take turns."""
+    # Unsigned indices spare the test for negative ones.
+    one, last = np.uint64(1), np.uint64(len(histogram) - 1)
+    j, half = np.uint64(begin), np.uint64(max(end - begin, 0) >> 2 << 1)
+    middle = j + half
+    while j < middle:
+        a, b, c, d = patterns[j], patterns[j + half], patterns[j + one], patterns[j + half + one]
+        histogram[0, base + a] += 1
+        histogram[0, base + b] += 1
+        histogram[last, base + c] += 1
+        histogram[last, base + d] += 1
+        j += one + one
+    for rest in range(middle + half, np.uint64(end)):
+        histogram[0, base + patterns[rest]] += 1
 
 
 @inline
@@ -206,6 +192,6 @@ def _match(
         while j < end:
             pattern: Lanes = load(patterns, j) & kept
             for line, low, size, bit in tests:
-                pattern = pattern + (load(tile, line * _TILE + j) - low < size) * bit
+                pattern = pattern + (load(tile, line * TILE + j) - low < size) * bit
             store(patterns, j, pattern)
             j += width
