@@ -1,6 +1,7 @@
 """Runs benchmarks, all by default, and writes their tables into the docs.
 
-A table stands between `<!-- python -m benchmarks.NAME ... -->` and `<!-- end -->`.
+A table stands between `<!-- python -m benchmarks.NAME ... -->` and `<!-- end -->`. A page's name,
+such as `performance`, stands for all its tables.
 """
 
 import re
@@ -15,7 +16,7 @@ def main(names: list[str]) -> None:
     for page in sorted((Path(__file__).parents[1] / "docs").glob("*.md")):
         for table in TABLE.finditer(page.read_text()):
             opening, arguments, name, closing = table.groups()
-            if name in (names or [name]):
+            if not names or {name, page.stem} & {*names}:
                 command = [sys.executable, *arguments.split()]
                 found = subprocess.run(
                     command, check=True, stdout=subprocess.PIPE, text=True

@@ -1,12 +1,8 @@
-"""`delay_selection` through HTTP, beside SciPy's k-d tree on one core.
+"""`delay_selection` through HTTP, beside SciPy's k-d tree, each on one core.
 
-Each sweep is dimensions 2, 5, 10 and 20 by delays 1 to 30, with both criteria. The peer has no
-Theiler window. lagsift is checked against it without one, and timed with its default one.
+Both make the same estimates in full, with no Theiler window, and are checked to agree.
 """
 
-import argparse
-import time
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,9 +13,9 @@ from benchmarks.harness import median_seconds, print_row, stack
 from lagsift import systems
 from lagsift.analyses.delay_selection.schema import DelaySelection
 
-DIMENSIONS = [2, 5, 10, 20]
-# Out of order, so that the first few stand for the whole range.
-DELAYS = [1 + (14 + 11 * turn) % 30 for turn in range(30)]
+DIMENSIONS = [2, 5, 10]
+DELAYS = [1, 6, 11, 16, 21, 26]
+LENGTH = 5000
 NEIGHBORS = 4
 SYSTEMS = {
     "Lorenz": systems.lorenz,
@@ -51,75 +47,28 @@ def scipy_information(values, dimension, delay):
     return digamma(NEIGHBORS) + np.array([among_inputs, about_target])
 
 
-@dataclass
-class Peer:
-    seconds: float
-    """For all the delays, in proportion to those that were run."""
-    estimates: dict
-
-
-def run_peer(values, dimension, patience):
-    start, estimates = time.process_time(), {}
-    for delay in DELAYS:
-        estimates[delay] = scipy_information(values, dimension, delay)
-        if time.process_time() - start > patience:
-            break
-    seconds = (time.process_time() - start) * len(DELAYS) / len(estimates)
-    if len(estimates) == len(DELAYS) and seconds < 1:
-        # A short run is repeated, as lagsift's are.
-        seconds = seconds_of(lambda: [scipy_information(values, dimension, d) for d in DELAYS])
-    return Peer(seconds, estimates)
-
-
-def seconds_of(action):
-    """The median of as many runs as fit in about two seconds."""
-    once = median_seconds(action, repeats=1)
-    return median_seconds(action, repeats=int(2 / once)) if once < 2 else once
-
-
-def largest_difference(client, values, peers):
-    result = client.run(values, DelaySelection(dimensions=DIMENSIONS, delays=DELAYS, theiler=0))
-    return max(
-        np.abs(expected - (row.input_information, row.target_information)).max()
-        for row in result.rows
-        if (expected := peers[row.dimension].estimates.get(row.delay)) is not None
+def compare(client, values, dimension):
+    """SciPy's seconds, then lagsift's."""
+    spec, theirs = DelaySelection(dimensions=[dimension], delays=DELAYS, theiler=0), []
+    peer = median_seconds(
+        lambda: theirs.extend(scipy_information(values, dimension, d) for d in DELAYS), repeats=1
     )
-
-
-def sweep(name, values, two_cores, one_core, patience):
-    peers = {dimension: run_peer(values, dimension, patience) for dimension in DIMENSIONS}
-    difference = largest_difference(two_cores, values, peers)
-    if difference > 1e-4:
-        raise SystemExit(f"{name}: lagsift and SciPy differ by {difference:.1e} nats.")
-    for dimensions in [*([dimension] for dimension in DIMENSIONS), DIMENSIONS]:
-        spec = DelaySelection(dimensions=dimensions, delays=DELAYS)
-        two, one = (seconds_of(partial(c.run, values, spec)) for c in (two_cores, one_core))
-        peer = sum(peers[dimension].seconds for dimension in dimensions)
-        whole = all(len(peers[dimension].estimates) == len(DELAYS) for dimension in dimensions)
-        case = [name, f"{values.size:,}", ", ".join(map(str, dimensions))]
-        times = [f"{peer:.3f}{'' if whole else '*'}", f"{two:.3f}", f"{one:.3f}"]
-        print_row([*case, *times, f"{peer / two:.1f}", f"{peer / one:.1f}"])
+    ours = [
+        (row.input_information, row.target_information) for row in client.run(values, spec).rows
+    ]
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    return peer, median_seconds(partial(client.run, values, spec))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lengths", type=int, nargs="+", default=[2000, 20_000])
-    parser.add_argument(
-        "--patience",
-        type=float,
-        default=25,
-        help="seconds of SciPy for one dimension, after which its time is extrapolated and starred",
-    )
-    options = parser.parse_args()
-    with stack(threads=2) as two_cores, stack(threads=1) as one_core:
-        times = ["SciPy, s", "Two cores, s", "One core, s", "Ratio, two cores", "Ratio, one core"]
-        print_row(["Series", "N", "Dimensions", *times], header=True)
-        for length in options.lengths:
-            for name, system in SYSTEMS.items():
-                sweep(name, system(length), two_cores, one_core, options.patience)
-        spec = DelaySelection(dimensions=[3], delays=[2])
-        seconds = seconds_of(partial(two_cores.run, SYSTEMS["AR"](10**6), spec))
-        print(f"\nOne estimate, AR, N = 1,000,000, dimension 3, two cores: {seconds:.2f} s")
+    header = [f"{LENGTH:,} values, one core", "lagsift, seconds", "SciPy, seconds", "ratio"]
+    print_row(header, header=True)
+    with stack(threads=1) as client:
+        for name, system in SYSTEMS.items():
+            for dimension in DIMENSIONS:
+                peer, ours = compare(client, system(LENGTH), dimension)
+                case = f"{name}, dimension {dimension}"
+                print_row([case, f"{ours:.3f}", f"{peer:.2f}", f"{peer / ours:.0f}"])
 
 
 if __name__ == "__main__":

@@ -31,8 +31,9 @@ CASES = [
     # The analysis, the series' length and columns, and the settings.
     ("lag_selection", 20_000, 1, {}),
     ("lag_selection", 20_000, "smooth", {}),
+    ("lag_selection", 20_000, "noise", {}),
     ("lag_selection", 2_000, 101, {"history": 500}),
-    ("lag_selection", 200_000, 1, {"history": 500, "pairs": "all"}),
+    ("lag_selection", 100_000, 1, {"history": 500, "pairs": "all"}),
     ("lag_selection", 5_000, 1, {"required": {"x": list(range(-19, 1))}, "alpha": 0.5}),
     ("lag_selection", 3_000_000, 1, {}),
     ("optimal_embedding", 20_000, 1, {}),
@@ -47,11 +48,11 @@ CASES = [
     ("prediction_error", 500, 1, EPSILONS | NARROW),
     ("prediction_error", 4_000, 1, EPSILONS | NARROW),
     ("prediction_error", 4_000, 1, EPSILONS | WIDE),
-    ("prediction_error", 500_000, 1, {"history": 2, "epsilons": [0.1]}),
+    ("prediction_error", 15_000, 1, {"history": 2, "epsilons": [0.1]}),
     ("markov_order", 20_000, 1, {}),
     ("markov_order", 20_000, 5, {}),
     ("markov_order", 5_000, 1, {"history": 20} | EPSILONS),
-    ("markov_order", 500_000, 20, {"epsilons": [0.1, 1]}),
+    ("markov_order", 200_000, 20, {"epsilons": [0.1, 1]}),
     ("entropy", 20_000, 1, TWO),
     ("entropy", 5_000, 1, TWENTY | EPSILONS),
     ("entropy", 100_000, 1, TWO | {"epsilons": [1], "pairs": "all", "theiler": 10_000}),
@@ -78,6 +79,8 @@ def series_of(length: int, columns: int | str) -> Series:
     x = long_autoregression(length, seed=71)
     if columns == "smooth":
         return Series.of({"x": np.resize(lorenz(20_000, seed=72), length) + 1e-3 * x})
+    if columns == "noise":
+        return Series.of({"x": np.random.default_rng(74).standard_normal(length)})
     if columns == "gaps":
         return Series.of(
             {"x": np.where(np.random.default_rng(73).random(length) < 0.05, np.nan, x)}

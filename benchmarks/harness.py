@@ -1,5 +1,6 @@
 """What the benchmarks share: the real stack, timing, and tables."""
 
+import math
 import statistics
 import tempfile
 import threading
@@ -91,9 +92,12 @@ def metric(http: httpx2.Client, name: str) -> int:
     )
 
 
-def median_seconds(action: Callable[[], object], repeats: int = 5) -> float:
-    seconds = []
-    for _ in range(repeats):
+def median_seconds(
+    action: Callable[[], object], repeats: int = 5, patience: float = math.inf
+) -> float:
+    """No run starts once `patience` seconds have been spent."""
+    seconds: list[float] = []
+    while len(seconds) < repeats and sum(seconds) < patience:
         started = time.perf_counter()
         action()
         seconds.append(time.perf_counter() - started)

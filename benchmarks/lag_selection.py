@@ -1,7 +1,7 @@
 """How often lag selection finds exactly the true terms, and how long it takes through HTTP."""
 
 import argparse
-import time
+from functools import partial
 
 import numpy as np
 
@@ -74,26 +74,20 @@ def peer_recovery(client, seeds):
 
 
 def speed(client, seeds):
-    noises = np.random.default_rng(seeds[0]).standard_normal((6, 10_000))
-    inputs = {f"u{index}": noise for index, noise in enumerate(noises)}
-    header = ["N = 10,000, seconds", "10 offsets", "PCMCI", "times as fast", "200 offsets"]
-    print_row([*header, "7 columns by 20", "default"], header=True)
-    pcmci({"x": noises[0, :200]}, THRESHOLDS[1])  # It compiles on its first call.
+    length = 3000
+    print_row(
+        [f"{length:,} values, two cores", "lagsift, seconds", "PCMCI, seconds", "ratio"], True
+    )
+    noise = np.random.default_rng(seeds[0] + 1).standard_normal(length)
+    pcmci({"x": noise[:200]}, THRESHOLDS[1])  # It compiles on its first call.
     for name, x in {
-        "AR": autoregressive(10_000, {0: 0.3, -4: 0.3, -6: 0.3}, seeds[0]),
-        "Generalized Henon": generalized_henon(10_000, seed=seeds[0]),
-        "White noise": np.random.default_rng(seeds[0] + 1).standard_normal(10_000),
+        "AR": autoregressive(length, {0: 0.3, -4: 0.3, -6: 0.3}, seeds[0]),
+        "Generalized Henon": generalized_henon(length, seed=seeds[0]),
+        "White noise": noise,
     }.items():
-        series = client.upload({"x": x} | inputs)
-        specs = [{"history": HISTORY}, {"history": 200}, {"history": 20, "inputs": [*inputs]}, {}]
-        ten, *others = (
-            median_seconds(lambda s=series, q=spec: client.run(s, LagSelection(target="x", **q)))
-            for spec in specs
-        )
-        started = time.perf_counter()
-        pcmci({"x": x}, THRESHOLDS[1])
-        peer = time.perf_counter() - started
-        print_row([name, f"{ten:.3f}", f"{peer:.1f}", f"{peer / ten:.0f}", *np.round(others, 3)])
+        own = median_seconds(partial(client.run, {"x": x}, LagSelection(history=HISTORY)))
+        peer = median_seconds(partial(pcmci, {"x": x}, THRESHOLDS[1]), repeats=1)
+        print_row([name, f"{own:.3f}", f"{peer:.2f}", f"{peer / own:.1f}"])
 
 
 def main():

@@ -1,44 +1,70 @@
-"""Every analysis with its defaults on long series, through the SDK, upload included."""
+"""Every analysis of one column with its defaults on ten million values, through the SDK."""
 
-from functools import partial
+import argparse
+import time
 
-import numpy as np
-from scipy.signal import lfilter
+import psutil
 
-from benchmarks.harness import PeakMemory, children, median_seconds, print_row, servers
+from benchmarks.harness import (
+    PeakMemory,
+    children,
+    long_autoregression,
+    print_row,
+    seconds_until,
+    servers,
+)
 from benchmarks.interfaces import fields_of
-from lagsift import Client
+from lagsift import Client, Job
 from lagsift.analyses.registry import SPECS
-from lagsift.systems import lorenz
 
-LENGTHS = [50_000, 1_000_000, 10_000_000]
+CANCEL_AFTER = 1.0
+"""Seconds of running. The job is then being prepared, in steps longer than its later chunks."""
 
 
-def kinds_of_million(x: np.ndarray) -> dict[str, dict[str, np.ndarray]]:
-    steps, rng = np.arange(x.size), np.random.default_rng(62)
-    return {
-        "smooth": {"x": lorenz(x.size, seed=63)},
-        "periodic": {"x": np.sin(2 * np.pi * steps / 1440) + 0.1 * x},
-        "rounded": {"x": x.round()},
-        "2% missing": {"x": np.where(rng.random(x.size) < 0.02, np.nan, x)},
-        "2 columns": {"x": x, "u": rng.standard_normal(x.size)},
-    }
+def longest_standstill(job: Job) -> float:
+    """Follows a job to its end, and gives the longest time for which its progress stood still."""
+    longest, moved, progress = 0.0, time.monotonic(), 0.0
+    while job.refresh().status in ("queued", "running"):
+        time.sleep(0.1)
+        longest = max(longest, time.monotonic() - moved)
+        if job.progress != progress:
+            moved, progress = time.monotonic(), job.progress
+    job.result()
+    return longest
+
+
+def seconds_to_idle(job: Job, process: psutil.Process) -> float:
+    seconds_until(lambda: job.refresh().status != "queued")
+    time.sleep(CANCEL_AFTER)
+    job.cancel()
+    return seconds_until(lambda: process.cpu_percent(0.1) < 10)
 
 
 def main() -> None:
-    x = lfilter([1], [1, -0.4, 0, -0.4], np.random.default_rng(61).standard_normal(LENGTHS[-1]))
-    cases = {f"{length:,} noisy": {"x": x[:length]} for length in LENGTHS}
-    cases |= {f"1,000,000 {name}": one for name, one in kinds_of_million(x[: 10**6]).items()}
-    print_row(["Seconds", *cases, "peak MB"], header=True)
+    kinds = [kind for kind, spec in SPECS.items() if spec.fewest_columns == 1 and kind != "batch"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=kinds)
+    parser.add_argument("--length", type=int, default=10_000_000)
+    options = parser.parse_args()
+    header = ["seconds", "peak MB", "longest standstill, s", "cancel, s"]
+    print_row([f"{options.length:,} values", *header], header=True)
     with servers() as stack, Client(stack.url) as client:
-        client.upload(x[: 10**6])  # Starts the process that reads large bodies.
-        for kind, model in SPECS.items():
-            if model.fewest_columns > 1:
-                continue
-            runs = [partial(client.run, c, model(**fields_of(kind, [*c]))) for c in cases.values()]
-            with PeakMemory(children(stack, "worker")[0]) as memory:
-                seconds = [median_seconds(run, repeats=1) for run in runs]
-            print_row([f"`{kind}`", *(f"{s:.2f}" for s in seconds), f"{memory.largest:,.0f}"])
+        series = client.upload({"x": long_autoregression(options.length, seed=61)})
+        (worker,) = children(stack, "worker")
+        for kind in options.kinds:
+            spec, started = SPECS[kind](**fields_of(kind, ["x"])), time.monotonic()
+            with PeakMemory(worker) as memory:
+                standstill = longest_standstill(client.submit(series, spec))
+                seconds = time.monotonic() - started
+            process = max(worker.children(), key=lambda child: child.cpu_times().user)
+            cancel = seconds_to_idle(client.submit(series, spec), process)
+            figures = (
+                f"{seconds:.1f}",
+                f"{memory.largest:,.0f}",
+                f"{standstill:.1f}",
+                f"{cancel:.1f}",
+            )
+            print_row([f"`{kind}`", *figures])
 
 
 if __name__ == "__main__":

@@ -1,20 +1,14 @@
-"""J*(ε) through HTTP, beside the fastest peer method's time for a single subset."""
+"""J*(ε) and its kin through HTTP, beside the fastest peer method's time for a single subset."""
 
 import argparse
 import os
+from functools import partial
 
 import numpy as np
-import psutil
 from scipy.spatial.distance import cdist
 
-from benchmarks.harness import (
-    PeakMemory,
-    children,
-    median_seconds,
-    print_row,
-    servers,
-)
-from lagsift import Client, OptimalEmbedding
+from benchmarks.harness import long_autoregression, median_seconds, print_row, servers
+from lagsift import Client, MarkovOrder, OptimalEmbedding, PredictionError
 from lagsift.systems import autoregressive, generalized_henon, lorenz
 
 AR = {0: 0.4, -2: 0.4}
@@ -30,55 +24,47 @@ def peer_counts(values: np.ndarray, epsilons: list[float]) -> np.ndarray:
     return counts.cumsum()
 
 
-def against_the_peer(client: Client) -> None:
+def cases() -> dict[str, tuple]:
     x, y = autoregressive(20_000, AR, seed=11), autoregressive(20_000, AR, seed=12)
     gappy = np.where(np.random.default_rng(0).random(x.size) < 0.01, np.nan, x)
-    two_columns = {"target": "x", "inputs": ["y"], "history": 5}
-    cases = {
-        "AR": (x, {}),
-        "AR, 1% missing": (gappy, {}),
-        "AR, 5 offsets of two columns": ({"x": x, "y": y}, two_columns),
-        "AR, rounded to 0.1": (x.round(1), {}),
-        "Generalized Henon": (generalized_henon(20_000, seed=13), {}),
-        "Lorenz": (lorenz(20_000, seed=14), {}),
+    smooth, exact = lorenz(20_000, seed=14), OptimalEmbedding(pairs="all")
+    noise = {f"u{seed}": np.random.default_rng(seed).standard_normal(x.size) for seed in range(4)}
+    two_columns = OptimalEmbedding(pairs="all", target="x", inputs=["y"], history=5)
+    return {
+        "J*(ε), AR": (x, exact),
+        "J*(ε), AR, 1% missing": (gappy, exact),
+        "J*(ε), AR, 5 offsets of two columns": ({"x": x, "y": y}, two_columns),
+        "J*(ε), generalized Henon": (generalized_henon(20_000, seed=13), exact),
+        "J*(ε), Lorenz": (smooth, exact),
+        "`prediction_error`, AR": (x, PredictionError()),
+        "`prediction_error`, Lorenz": (smooth, PredictionError()),
+        "`markov_order`, five columns": (
+            {"x": x} | noise,
+            MarkovOrder(target="x", inputs=[*noise]),
+        ),
+        "J*(ε), AR, 1,000,000 values, sampled": (long_autoregression(10**6), OptimalEmbedding()),
     }
+
+
+def against_the_peer(client: Client) -> None:
+    x = autoregressive(20_000, AR, seed=11)
     epsilons = client.optimal_embedding(x).settings.epsilons
     peer = median_seconds(lambda: peer_counts(x, epsilons), repeats=3)
-    print_row(["N = 20,000, 10 terms, all pairs", "seconds", "of the peer's time"], header=True)
-    print_row(["The peer, one subset", f"{peer:.3f}", 1])
-    for name, (data, fields) in cases.items():
-        series, spec = client.upload(data), OptimalEmbedding(pairs="all", **fields)
-        seconds = median_seconds(lambda s=series, q=spec: client.run(s, q), repeats=7)
-        print_row([name, f"{seconds:.3f}", f"{seconds / peer:.2f}"])
-
-
-def tiny_job(client: Client) -> None:
-    values = autoregressive(200, AR, seed=15)
-    series = client.upload(values)
-    print_row(["N = 200", "milliseconds"], header=True)
-    for name, data in {"Submit to result": series, "With the upload": values}.items():
-        seconds = median_seconds(lambda data=data: client.optimal_embedding(data), repeats=51)
-        print_row([name, f"{1000 * seconds:.0f}"])
-
-
-def long_series(client: Client, worker: psutil.Process) -> None:
-    series = client.upload(autoregressive(100_000, AR, seed=16))
-    with PeakMemory(worker) as memory:
-        seconds = median_seconds(lambda: client.optimal_embedding(series, pairs="all"), repeats=1)
-    print_row(["N = 100,000", "seconds", "peak MB, job's process", "with its parent"], header=True)
-    print_row(["All pairs", f"{seconds:.1f}", f"{memory.largest:.0f}", f"{memory.together:.0f}"])
+    print_row(["20,000 values, two cores", "seconds", "units"], header=True)
+    print_row(["SciPy, one subset, one core", f"{peer:.2f}", 1])
+    for name, (data, spec) in cases().items():
+        run = partial(client.run, client.upload(data), spec)
+        seconds = median_seconds(run, repeats=7, patience=3)
+        print_row([name, f"{seconds:.2f}", f"{seconds / peer:.2f}"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--avx2", action="store_true", help="compile the kernels without AVX-512")
-    if avx2 := parser.parse_args().avx2:
+    if parser.parse_args().avx2:
         os.environ |= {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
     with servers(threads=2) as stack, Client(stack.url) as client:
         against_the_peer(client)
-        if not avx2:
-            tiny_job(client)
-            long_series(client, children(stack, "worker")[0])
 
 
 if __name__ == "__main__":

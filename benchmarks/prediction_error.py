@@ -44,17 +44,19 @@ def check_against_the_peer(x: np.ndarray, result: PredictionErrorResult) -> None
 
 def main() -> None:
     cases = {
-        "Generalized Henon": generalized_henon(10_000, seed=21),
-        "AR": autoregressive(10_000, {0: 0.4, -2: 0.4}, seed=22),
+        "Generalized Henon": generalized_henon(2_000, seed=21),
+        "AR": autoregressive(2_000, {0: 0.4, -2: 0.4}, seed=22),
     }
-    print_row(["N = 10,000, 40 ε", "lagsift, seconds", "SciPy, seconds", "ratio"], header=True)
-    with stack(threads=2) as client:
+    print_row(
+        ["2,000 values, one core", "lagsift, seconds", "SciPy, seconds", "ratio"], header=True
+    )
+    with stack(threads=1) as client:
         for name, x in cases.items():
             series = client.upload(x)
             result = client.prediction_error(series)
             ours = median_seconds(lambda s=series: client.prediction_error(s))
             peer = median_seconds(lambda x=x, r=result: check_against_the_peer(x, r), repeats=1)
-            print_row([name, f"{ours:.2f}", f"{peer:.1f}", f"{peer / ours:.0f}"])
+            print_row([name, f"{ours:.3f}", f"{peer:.1f}", f"{peer / ours:.0f}"])
 
 
 if __name__ == "__main__":

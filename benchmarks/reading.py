@@ -10,11 +10,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-import lagsift
 from benchmarks.harness import median_seconds, print_row
-from lagsift.reading.encode import encode
-from lagsift.reading.read import inline_series, read_series
-from lagsift.series.schema import InlineSeries, ReadOptions
+from lagsift.reading.read import read_series
+from lagsift.series.schema import ReadOptions
 
 ROWS = 1_000_000
 GERMAN = {"sep": ";", "decimal": ","}
@@ -43,40 +41,21 @@ def with_pandas(body, **told):
 
 def main():
     read = partial(read_series, options=ReadOptions())
-    print(f"pandas {pd.__version__}")
     table = frame(ROWS)
     print_row(
-        ["1,000,000 rows", "lagsift", "pandas", "ratio", "pandas, dates as text"], header=True
+        ["1,000,000 rows", "lagsift", f"pandas {pd.__version__}", "ratio", "pandas, dates as text"],
+        header=True,
     )
     for name, (columns, written, told) in LAYOUTS.items():
         body = table[columns].to_csv(index=False, **written).encode()
         assert np.array_equal(read(body).column("a"), table["a"])
-        ours = median_seconds(partial(read, body), 9)
-        peer = median_seconds(partial(with_pandas, body, **told), 9)
-        undated = median_seconds(partial(with_pandas, body, **told | {"parse_dates": False}), 9)
+        ours = median_seconds(partial(read, body), 5, patience=2)
+        peer = median_seconds(partial(with_pandas, body, **told), 5, patience=2)
+        undated = median_seconds(
+            partial(with_pandas, body, **told | {"parse_dates": False}), 5, patience=2
+        )
         times = [f"{seconds * 1e3:.0f} ms" for seconds in (ours, peer, undated)]
         print_row([name, *times[:2], f"{ours / peer:.1f}", times[2] if told else ""])
-
-    print_row(["rows, with ISO times", "lagsift"], header=True)
-    for rows in ROWS // 10, ROWS, ROWS * 10:
-        body = frame(rows)[["time", "a"]].to_csv(index=False).encode()
-        print_row([f"{rows:,}", f"{median_seconds(partial(read, body)) * 1e3:.0f} ms"])
-
-    values = table["a"][:300].tolist()
-    print_row(["300 values", "lagsift"], header=True)
-    for name, action in {
-        "inline": partial(inline_series, InlineSeries(values=values)),
-        ".npy": partial(read, encode(values)),
-        "pandas, with dates": partial(lagsift.read, table.set_index("time")["a"][:300]),
-    }.items():
-        print_row([name, f"{median_seconds(action, 1001) * 1e3:.2f} ms"])
-
-    print_row(["groups of 20 months, as a frame", "lagsift"], header=True)
-    months = pd.date_range("2020", periods=20, freq="MS")
-    for groups in 10_000, 100_000:
-        ids = np.arange(groups).repeat(20)
-        long = pd.DataFrame({"unique_id": ids, "ds": np.tile(months, groups), "y": np.sin(ids)})
-        print_row([f"{groups:,}", f"{median_seconds(partial(lagsift.read, long)) * 1e3:.0f} ms"])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The service under load: scaling over workers, recovery, cancels, and status reads."""
+"""The service under load: scaling over workers, recovery, and status reads."""
 
 import asyncio
 import subprocess
@@ -18,15 +18,6 @@ from lagsift.systems import autoregressive
 
 X = autoregressive(300_000, {0: 0.4, -2: 0.4}, seed=31)
 ALL_PAIRS = lagsift.OptimalEmbedding(pairs="all")
-LONG_JOBS = [
-    (X, ALL_PAIRS),
-    (X, lagsift.MarkovOrder(pairs="all")),
-    (X, lagsift.Entropy(of={"x": [1]}, given={"x": [-9, -5, -2, 0]}, pairs="all")),
-    (X[:50_000], lagsift.PredictionError(pairs="all")),
-    (X, lagsift.DelaySelection(dimensions=[10], pairs="all")),
-    (X[:200_000], lagsift.LagSelection(history=500, pairs="all")),
-    (X, lagsift.Forecast(horizon=50, holdout=5000)),
-]
 
 
 def scaling() -> None:
@@ -38,16 +29,6 @@ def scaling() -> None:
             seconds.append(median_seconds(lambda s=series: client.run(s, ALL_PAIRS), repeats=1))
     ratio = f"{seconds[0]:.1f} s, {seconds[1]:.1f} s: {seconds[0] / seconds[1]:.2f} times as fast"
     print_row(["J*(ε), N = 100,000, on one and on two one-thread workers", ratio])
-
-
-def cancels(client: Client, child: psutil.Process) -> None:
-    for data, spec in LONG_JOBS:
-        job = client.submit(data, spec)
-        seconds_until(lambda job=job: job.refresh().status != "queued")
-        time.sleep(0.8)
-        status = job.cancel().status
-        seconds = seconds_until(lambda: child.cpu_percent(0.1) < 10)
-        print_row([f"Cancel of `{spec.kind}` to idle cores", f"{seconds:.1f} s ({status})"])
 
 
 def beside_a_long_job(client: Client) -> None:
@@ -113,7 +94,6 @@ def main() -> None:
     scaling()
     with servers() as stack, Client(stack.url) as client, tempfile.TemporaryDirectory() as folder:
         child = children(stack, "worker")[0].children()[0]
-        cancels(client, child)
         beside_a_long_job(client)
         recovery(client, child)
         upload = Path(folder) / "large.csv"

@@ -5,7 +5,11 @@ import numpy as np
 import pytest
 
 from lagsift import Entropy, MarkovOrder, OptimalEmbedding
+from lagsift.analyses.executor import Executor
+from lagsift.analyses.optimal_embedding.run import OptimalEmbeddingAnalysis
 from lagsift.analyses.planning import load_plan, make_plan
+from lagsift.analyses.run import analysis_for
+from lagsift.base.parallel import Stopped, checkpoint
 from lagsift.errors import Refused
 from lagsift.systems import autoregressive
 from tests.support import analyse, as_series, plan
@@ -123,3 +127,24 @@ def test_one_blank_loses_only_the_rows_that_touch_it():
     sine[90] = np.nan
     spec = Entropy(of={"x": [1]}, given={"x": [-4, 0]}, theiler=0)
     assert analyse(spec, sine).rows[0].total_pairs == math.comb(195 - 3, 2)
+
+
+def test_a_job_far_too_large_for_the_memory_is_refused():
+    planned = plan(OptimalEmbedding(), X).model_copy(update={"memory": 1e15})
+    with pytest.raises(Refused, match="GB of memory"):
+        analysis_for("optimal_embedding", planned, as_series(X))
+
+
+def test_preparing_is_progress_and_a_closed_executor_stops_at_a_checkpoint():
+    class Endless(OptimalEmbeddingAnalysis):
+        def prepare(self, parallel_map):
+            assert 0 < executor.progress <= self.preparation
+            checkpoint()
+            executor.close()
+            checkpoint()
+            pytest.fail("It went on.")
+
+    executor = Executor(1)
+    with pytest.raises(Stopped):
+        executor.run(Endless(plan(OptimalEmbedding(), X), as_series(X)))
+    checkpoint()  # The caller's thread is free for its next job.

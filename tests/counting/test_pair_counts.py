@@ -35,6 +35,13 @@ def count(case, methods, sample=EVERY_PAIR):
     return list(case.counter.counts(chain, map))[-1].pairs
 
 
+def nest(case, target, additions):
+    """Has the case count only these nested sets, and returns their subsets."""
+    case.counter = PairCounter(case.counter.columns, case.terms, 0, Nesting(target, (*additions,)))
+    sets = accumulate(additions, initial=())
+    return [case.counter.subset(own) for given in sets for own in (given, given + target)]
+
+
 def history(length, name="x"):
     return [Term(name, 1 - back) for back in range(length + 1)]
 
@@ -85,15 +92,18 @@ def test_patterns_of_sixteen_bits_and_more(method, offsets):
     np.testing.assert_array_equal(count(case, method)[subsets], case.brute_force(subsets))
 
 
-@each_method
 @pytest.mark.parametrize("length", [65_535, 65_536, 70_000])
-def test_ranks_and_times_past_sixteen_bits(method, length):
+def test_ranks_and_times_past_sixteen_bits(length):
     """Every value of x has a rank, but only the rows at both ends have a y."""
     x, y = np.random.default_rng(length).standard_normal((2, length))
     x[-20:] += 9
     y[300:-300] = np.nan
     case = Case({"x": x, "y": y}, [*history(2), Term("y", 0)], 0.9, theiler=5)
-    np.testing.assert_array_equal(count(case, method), case.brute_force())
+    expected = case.brute_force()
+    for name, method in METHODS.items():
+        np.testing.assert_array_equal(count(case, method), expected, err_msg=name)
+    wanted = nest(case, (case.terms[0],), [tuple(case.terms[1:3]), tuple(case.terms[3:])])
+    np.testing.assert_array_equal(count(case, [Method("nested")])[wanted], expected[wanted])
 
 
 @pytest.mark.parametrize("method", [[SPARSE], [Method("dense", stride=12), INCREMENTAL]])
@@ -173,8 +183,6 @@ def test_nested_counts_equal_those_of_every_subset(seed):
     target, *additions = (tuple(terms[a:b]) for a, b in pairwise(cuts))
     sample = [EVERY_PAIR, Sample(3, 3, 1), Sample(5, 2, 7)][seed % 3]
     expected = count(case, [Method("dense")], sample)
-    case.counter = PairCounter(case.counter.columns, terms, nesting=Nesting(target, (*additions,)))
-    sets = accumulate(additions, initial=())
-    wanted = [case.counter.subset(own) for given in sets for own in (given, given + target)]
+    wanted = nest(case, target, additions)
     for methods in [Method("nested")], [Method("nested"), INCREMENTAL]:
         np.testing.assert_array_equal(count(case, methods, sample)[wanted], expected[wanted])

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 
+from lagsift.analyses.optimal_embedding.schema import OptimalEmbedding
 from lagsift.analyses.registry import SPECS
 from lagsift.base.jit import CACHE_ROOT, NotCompiled, loading_only
 from lagsift.errors import SetupError
@@ -39,6 +40,8 @@ def _run_tiny_jobs() -> None:
         series = Series.of(spec.example_columns(henon(300).tolist()))
         for fields in spec.examples:
             run(series, spec(**fields), threads=1)
+    # Ranks past 16 bits have kernels of their own.
+    run(Series.of({"x": henon(2**16)}), OptimalEmbedding(history=1, epsilons=[1e-3]), threads=1)
 
 
 if __name__ == "__main__":

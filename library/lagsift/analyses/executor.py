@@ -13,7 +13,7 @@ from lagsift.analyses.run import Analysis
 from lagsift.analyses.schema import BaseResult
 from lagsift.base.parallel import ParallelMap, T, U, checkpoint, stop_signal
 
-_WORTH_THREADS = 0.003
+_WORTH_THREADS = 0.006
 """Below this much work, threads lose more in waiting for the GIL than they gain."""
 
 

@@ -36,7 +36,7 @@ class Plan(BaseModel, Generic[SettingsT]):
     scales: dict[str, Scale]
     """The scale of each column that is used, the target's first."""
     work: float
-    """Estimated seconds on one core."""
+    """Estimated seconds on one core. `benchmarks/estimates.py` checks this and `memory`."""
     memory: float = 0
     """Estimated peak bytes on two threads, beyond the process itself and the series."""
     less_work: str

@@ -1,6 +1,7 @@
 """What an analysis is: parts that run on their own, and a merge of their partial results."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -12,11 +13,15 @@ from lagsift.analyses.registry import SPECS
 from lagsift.analyses.schema import BaseResult
 from lagsift.base.arrays import Floats
 from lagsift.base.parallel import ParallelMap
+from lagsift.base.resources import available_memory
+from lagsift.errors import Refused
 from lagsift.series.series import Series
 from lagsift.series.transform import transformed
 
 PartT = TypeVar("PartT")
 PartialT = TypeVar("PartialT")
+
+_available_memory = cache(available_memory)  # A batch asks once for each group.
 
 
 class Analysis(ABC, Generic[SettingsT, PartT, PartialT]):
@@ -71,6 +76,13 @@ class Analysis(ABC, Generic[SettingsT, PartT, PartialT]):
 
 def analysis_for(kind: str, plan: Plan[Any], series: Series) -> Analysis[Any, Any, Any]:
     """It gets the series as its plan saw it."""
+    # The system would kill a process that outgrew its memory. The estimate may be twice too high.
+    if plan.memory > 2 * (room := _available_memory()):
+        raise Refused(
+            "out_of_memory",
+            f"This would take about {plan.memory / 1e9:,.1f} GB of memory, and there are "
+            f"{room / 1e9:,.1f} GB. Use a shorter series or fewer columns, or a larger machine.",
+        )
     if not SPECS[kind].transforms_itself:
         series = transformed(series, plan.settings.transform, plan.scales)
     analysis: Analysis[Any, Any, Any] = load(kind, "run", "{Kind}Analysis")(plan, series)

@@ -33,9 +33,6 @@ class Scale:
         reach = _FAR * float(np.quantile(moved, _TYPICAL, method="lower"))
         return cls(centre, reach * float(np.std(deviations.clip(-reach, reach) / reach)), reach)
 
-    def standardise(self, column: Floats) -> Floats:
-        return (column - self.centre) / self.spread
-
     def clipped(self, column: Floats) -> Floats:
         """Standardised, with far outliers pulled in, for sums that no one row may dominate."""
         clipped: Floats = (column - self.centre).clip(-self.reach, self.reach)

@@ -109,7 +109,8 @@ def test_the_rows_of_a_very_long_series_with_gaps_are_thinned(monkeypatch):
 
 
 @pytest.mark.usefixtures("small_budget")
-def test_a_finding_passes_between_workers_unchanged():
+def test_a_partial_result_passes_between_workers_unchanged():
     analysis = DelaySelectionAnalysis(plan(DelaySelection(), X), as_series(X))
-    finding, adapter = analysis.run_part((2, 1), map), TypeAdapter(analysis.partial_type)
-    assert adapter.validate_json(adapter.dump_json(finding)) == finding
+    analysis.prepare(map)
+    estimates, adapter = analysis.run_part((2, 1), map), TypeAdapter(analysis.partial_type)
+    assert adapter.validate_json(adapter.dump_json(estimates)) == estimates

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lagsift import LagSelection, systems
-from lagsift.analyses.lag_selection.select import shortlist
+from lagsift.analyses.lag_selection.select import Query, shortlist
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, rows_of
 from tests.analyses.lag_selection.support import analyse, codes, scales_of
@@ -199,7 +199,7 @@ def test_the_shortlist_keeps_the_true_terms_and_half_of_the_rows():
     columns = {"x": x, "u": u, "v": v}
     series = as_series({name: gappy(c, 0.01, ord(name)) for name, c in columns.items()})
     candidates = [Term(name, -back) for name in columns for back in range(60)]
-    terms = shortlist(series, Term("x", 1), candidates, scales_of(series), 0, 0, map)
+    terms = shortlist(series, scales_of(series), Query(Term("x", 1), candidates, 0, 0), map)
     assert len(terms) == 12
     assert {Term("u", -50), Term("v", -7), Term("v", -29), Term("x", 0)} <= set(terms)
     assert rows_of(series, [Term("x", 1), *terms]).size > 1600

@@ -12,7 +12,7 @@ from lagsift.base.arrays import Floats
 from lagsift.base.schema import Note
 from lagsift.counting.samples import EVERY_PAIR
 from lagsift.counting.schedule import schedule
-from lagsift.counting.stencils import Nesting
+from lagsift.counting.stencils import FAST_BITS, Nesting
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, count_times, newest_first
 from lagsift.series.scale import Scale, rounding_step
@@ -33,6 +33,7 @@ class Resolution:
     """The fields of `ResolutionSettings`."""
     notes: list[Note]
     work: float
+    memory: float
     parts: int
 
     @classmethod
@@ -68,8 +69,13 @@ class Resolution:
         chains = schedule(series, counted, rows, epsilons, ordered, units, may_sample, nesting)
         if chains[-1][-1].method.sample != EVERY_PAIR:
             settings["pairs"] = "sampled"
-        work = sum(step.seconds for chain in chains for step in chain)
-        return cls(settings, notes, work, len(chains))
+        steps, values = [step for chain in chains for step in chain], series.length * len(ordered)
+        # The schedule's seconds are those of the fastest cores, on 16-bit lanes.
+        slower = 2.0 if series.length < 2**FAST_BITS else 2.6
+        work = slower * sum(step.seconds for step in steps) + values * (2e-7 + 1e-8 * len(steps))
+        histograms = any(step.method.name != "nested" for step in steps)
+        memory = 1e7 + 80 * series.length + 60 * values + 100 * 2 ** len(counted) * histograms
+        return cls(settings, notes, work, memory, len(chains))
 
 
 def epsilon_units(spreads: Mapping[str, float], column: str) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagsift.analyses.delay_selection.cost import intrinsic_dimension, query_seconds, tree_seconds
 from lagsift.analyses.delay_selection.schema import DelaySelection, DelaySelectionSettings
 from lagsift.analyses.plan import (
     MIN_ROWS,
@@ -22,6 +23,7 @@ from lagsift.base.schema import Note
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, has_terms, widest_window
 from lagsift.series.series import Series
+from lagsift.stats.sampling import one_from_each_stratum
 
 _DEFAULT_DELAYS = range(1, 31)
 _LESS_WORK = "Ask for fewer `delays`, or fewer or lower `dimensions`, or send a shorter series."
@@ -39,6 +41,8 @@ _ALWAYS_SEARCHED = 1_000_000
 _FEWEST_QUERIES = 2048
 _QUERY_STEP = 16  # A sample is of whole leaves of the tree.
 _SETUP_SECONDS = 3e-7  # For each step of the series.
+_SLOWER = 2.5  # A typical core, against those to which the cost model was fitted.
+_LOW_DIMENSION = 5  # Up to here, the shape of the data barely changes the cost.
 
 
 class DelayVectors:
@@ -69,6 +73,12 @@ class DelayVectors:
             kept, end = np.append(kept, more[usable[more]]), end + more.size
         return np.sort(kept[:thinned])
 
+    def intrinsic_dimension(self, dimension: int, delay: int) -> float:
+        rows = self.rows(dimension, delay, None)
+        rows = rows[one_from_each_stratum(rows.size, 300, self._seed)]
+        offsets = np.array(self.offsets(dimension, delay))
+        return intrinsic_dimension(self._series.column(self._target)[rows + offsets[:, None]])
+
     @cached_property
     def _shuffled(self) -> Ints:
         return np.random.default_rng(self._seed).permutation(self._series.length)
@@ -77,18 +87,6 @@ class DelayVectors:
 def window_reach(series: Series, theiler: int) -> int:
     """How many rows a Theiler window covers to each side, over all the groups that it spans."""
     return max(theiler, widest_window(series, theiler) // 2)
-
-
-def query_seconds(rows: int, dimension: int, neighbors: int, reach: int) -> float:
-    """Both terms of one row among `rows`, on one core. Fitted to noise; an attractor costs less."""
-    compared = min(rows, 16 * math.sqrt(neighbors) * 1.45**dimension * rows**0.2)
-    search = compared * (dimension + neighbors / 4 + 7) / 60
-    counting = (dimension + 1) * (10 + min(rows, 2 * reach) / 25)
-    return 1e-9 * (search + counting)
-
-
-def _tree_seconds(rows: int, dimension: int) -> float:
-    return 1e-4 + 1e-9 * rows * (2 * math.log2(rows) + 8 * (dimension + 1))
 
 
 def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySelectionSettings]:
@@ -135,13 +133,17 @@ def plan_delay_selection(spec: DelaySelection, series: Series) -> Plan[DelaySele
         thinned=uneven | long,
         sampled_rows=queries,
     )
-    work = _SETUP_SECONDS * series.length * (1 + counts.size / 200) + sweep.seconds(most, queries)
+    intrinsic = math.inf
+    if spec.dimensions[-1] > _LOW_DIMENSION:
+        intrinsic = vectors.intrinsic_dimension(spec.dimensions[-1], delays[len(delays) // 2])
+    setup = _SETUP_SECONDS * series.length * (1 + counts.size / 200)
     notes = _notes(settings, long, dropped=np.compress(~kept, tried).tolist())
     return Plan(
         settings=settings,
         notes=notes,
         scales={target: scale},
-        work=work,
+        work=setup + _SLOWER * sweep.seconds(most, queries, intrinsic),
+        memory=100 * series.length + 25 * most * (spec.dimensions[-1] + 1),
         less_work=_LESS_WORK,
         result_bytes=estimate_result_bytes(counts.size + len(spec.dimensions)),
         parts=counts.size,
@@ -197,14 +199,15 @@ class _Sweep(NamedTuple):
     spec: DelaySelection
     reach: int
 
-    def seconds(self, most: int, queries: int | None) -> float:
+    def seconds(self, most: int, queries: int | None, intrinsic: float = math.inf) -> float:
         """With at most `most` rows in each estimate, of which `queries` are searched for."""
         seconds = 0.0
         for dimension, whole in self.rows.items():
             rows = min(whole, most)
-            each = query_seconds(rows, dimension, self.spec.neighbors, self.reach * rows // whole)
+            reach = self.reach * rows // whole
+            each = query_seconds(rows, dimension, self.spec.neighbors, reach, intrinsic)
             asked = rows if queries is None else min(queries, rows)
-            seconds += _tree_seconds(rows, dimension) + asked * each
+            seconds += tree_seconds(rows, dimension) + asked * each
         return self.delay_count * seconds
 
     def affordable_rows(self) -> int:

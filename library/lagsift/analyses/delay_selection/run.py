@@ -6,10 +6,11 @@ from itertools import compress, product
 
 import numpy as np
 
+from lagsift.analyses.delay_selection.cost import query_seconds
 from lagsift.analyses.delay_selection.curves import Curve, Estimate
 from lagsift.analyses.delay_selection.false_neighbours import reconstruction
 from lagsift.analyses.delay_selection.kernels import embed, information_sums, sort_column
-from lagsift.analyses.delay_selection.plan import DelayVectors, query_seconds, window_reach
+from lagsift.analyses.delay_selection.plan import DelayVectors, window_reach
 from lagsift.analyses.delay_selection.schema import (
     BestDelay,
     DelayRow,

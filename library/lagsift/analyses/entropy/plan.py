@@ -35,6 +35,7 @@ def plan_entropy(spec: Entropy, series: Series) -> Plan[EntropySettings]:
         notes=resolution.notes,
         scales=scales,
         work=resolution.work,
+        memory=resolution.memory,
         less_work=LESS_WORK,
         result_bytes=estimate_result_bytes(len(resolution.settings["epsilons"]), [terms] * 4),
         parts=resolution.parts,

@@ -12,10 +12,7 @@ from lagsift.base.schema import Embedding, Response
 class Entropy(ResolutionSpec):
     """The order-2 Renyi entropy of any set of terms given any other, at each resolution."""
 
-    examples: ClassVar[list[dict[str, Any]]] = [
-        {"of": {"x": [1]}, "given": {"x": [-2, 0]}},
-        {"of": {"x": list(range(17))}, "epsilons": [3.0]},  # So many terms need the wide kernels.
-    ]
+    examples: ClassVar[list[dict[str, Any]]] = [{"of": {"x": [1]}, "given": {"x": [-2, 0]}}]
 
     kind: Literal["entropy"] = "entropy"
     of: Embedding

@@ -1,5 +1,7 @@
 """The plan for `lag_selection`: which candidates, on which rows, at what cost."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lagsift.analyses.candidates import DEFAULT_HISTORY, Candidates, long_history, require_past
@@ -14,6 +16,7 @@ from lagsift.analyses.plan import (
     resolve_theiler,
     varying_scale,
 )
+from lagsift.base.arrays import Floats
 from lagsift.base.schema import Note
 from lagsift.errors import Refused
 from lagsift.series.rows import Term, terms_of
@@ -30,6 +33,11 @@ _DEFAULT_PAIRED = 60
 _ROWS_FOR_EACH_REQUIRED = 4
 _FEW_ROWS = 200
 _LESS_WORK = "Ask for a shorter `history`, or fewer `inputs` or `candidates`."
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float
 
 
 def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionSettings]:
@@ -61,26 +69,34 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         level=spec.alpha,
         **candidates.settings(),
     )
+    values, column = series.length * len(scales), series.column(target.column)
+    cost = _cost(column, values, sampled or rows.size, len(terms) + len(required), paired)
     return Plan(
         settings=settings,
         notes=candidates.notes + _notes(settings, rows.size),
         scales=scales,
-        work=_seconds(series.length * len(scales), sampled or rows.size, len(terms), paired),
+        work=cost.seconds,
+        memory=cost.memory,
         less_work=_LESS_WORK,
         result_bytes=estimate_result_bytes(2 * max_terms, [terms, *[terms[:max_terms]] * 10]),
     )
 
 
-def shortlist_seconds(series: Series, terms: list[Term]) -> float:
-    """Roughly, one core's time to shortlist these candidates."""
+def shortlist_cost(series: Series, target: Floats, terms: list[Term]) -> Cost:
     values = series.length * len({term.column for term in terms})
-    return _seconds(values, min(series.length, MOST_ROWS), len(terms), min(len(terms), MOST_PAIRED))
+    rows, paired = min(series.length, MOST_ROWS), min(len(terms), MOST_PAIRED)
+    return _cost(target, values, rows, len(terms), paired)
 
 
-def _seconds(values: int, rows: int, candidates: int, paired: int) -> float:
-    """For an answer of five terms. None take a tenth as long, and ten terms five times."""
-    search = rows * (3e-5 + 1.5e-8 * candidates)
-    return 0.02 + 5e-8 * values + search + 1.5e-10 * paired**2 * min(rows, PAIRED_ROWS)
+def _cost(target: Floats, values: int, rows: int, candidates: int, paired: int) -> Cost:
+    """The cost grows with the answer: a few terms as a rule, and a dozen for a smooth flow."""
+    first, second = (np.nansum(np.diff(target[:MOST_ROWS], order) ** 2) for order in (1, 2))
+    flow = second < first / 2
+    search = rows * ((1.5e-4 if flow else 1.6e-5) + 2.5e-8 * candidates)
+    return Cost(
+        0.03 + 5e-8 * values + search + 2e-10 * paired**2 * min(rows, PAIRED_ROWS),
+        1e7 + 20 * values + rows * (8000 if flow else 3500) + 150 * paired**2,
+    )
 
 
 def _max_terms(spec: LagSelection, required: int) -> int:

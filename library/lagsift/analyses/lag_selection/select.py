@@ -107,20 +107,14 @@ def select_terms(
 
 
 def shortlist(
-    series: Series,
-    target: Term,
-    candidates: Sequence[Term],
-    scales: Mapping[str, Scale],
-    theiler: int,
-    seed: int,
-    parallel_map: ParallelMap,
+    series: Series, scales: Mapping[str, Scale], query: Query, parallel_map: ParallelMap
 ) -> list[Term]:
     """Lag selection's answer, filled up to a dozen terms that share their rows; newest first.
 
     It is empty only where gaps leave no candidate half of the target's rows.
     """
-    search = select(series, scales, Query(target, candidates, theiler, seed), parallel_map).search
-    kept, _ = keep_rows(series, target, search.shortlist(2 * SHORTLIST))
+    search = select(series, scales, query, parallel_map).search
+    kept, _ = keep_rows(series, query.target, search.shortlist(2 * SHORTLIST))
     return newest_first(kept[: max(SHORTLIST, len(search.fit.terms))])
 
 

@@ -30,6 +30,7 @@ def plan_markov_order(spec: MarkovOrder, series: Series) -> Plan[MarkovOrderSett
         notes=candidates.notes + resolution.notes,
         scales=candidates.scales,
         work=resolution.work,
+        memory=resolution.memory,
         less_work=LESS_WORK,
         result_bytes=estimate_result_bytes(rows, [terms] * 4),
         parts=resolution.parts,

@@ -60,8 +60,9 @@ def plan_network(spec: Network, series: Series) -> Plan[NetworkSettings]:
         notes=notes,
         scales=scales,
         work=5e-4 * pairs
-        + 2e-8 * len(scales) * functions * (sampled or rows)
+        + 3e-8 * len(scales) * functions * (sampled or rows)
         + 3e-7 * len(scales) * series.length,
+        memory=1e7 + 25 * functions * (sampled or rows) + 80 * len(scales) * series.length,
         less_work=_LESS_WORK,
         parts=len(scales),
         result_bytes=estimate_result_bytes(pairs * (2 + history // 15)) + names,

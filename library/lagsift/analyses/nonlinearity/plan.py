@@ -87,6 +87,7 @@ def plan_nonlinearity(spec: Nonlinearity, series: Series) -> Plan[NonlinearitySe
         notes=notes,
         scales={target: scale},
         work=0.005 + spec.surrogates * (2e-7 * length + 6e-11 * spec.dimension * pairs),
+        memory=1e7 + 8 * series.length,
         less_work="Ask for fewer `surrogates`.",
         parts=math.ceil(spec.surrogates / BATCH),
         result_bytes=estimate_result_bytes(spec.surrogates // 5),

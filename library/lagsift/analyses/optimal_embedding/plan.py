@@ -7,7 +7,7 @@ import numpy as np
 
 from lagsift.analyses._resolution.plan import LESS_WORK, MAX_EXHAUSTIVE, Resolution
 from lagsift.analyses.candidates import Candidates
-from lagsift.analyses.lag_selection.plan import shortlist_seconds
+from lagsift.analyses.lag_selection.plan import Cost, shortlist_cost
 from lagsift.analyses.optimal_embedding.schema import EmbeddingSearch, OptimalEmbeddingSettings
 from lagsift.analyses.plan import Plan, estimate_result_bytes
 from lagsift.base.arrays import Floats, Ints
@@ -32,11 +32,11 @@ def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[Optima
     screened = len(candidates.terms) > MAX_EXHAUSTIVE
     if screened:
         # The worker makes the shortlist. Until then, as many scattered terms stand in for it.
-        shortlist, screening = [], shortlist_seconds(series, candidates.terms)
+        shortlist, screening = [], shortlist_cost(series, column, candidates.terms)
         stand_ins = candidates.terms[:: len(candidates.terms) // _TYPICAL_SHORTLIST]
     else:
         candidates = candidates if spec.candidates else candidates.sharing_rows(series)
-        shortlist, screening, stand_ins = candidates.terms, 0.0, []
+        shortlist, screening, stand_ins = candidates.terms, Cost(0, 0), []
     terms = [candidates.target, *shortlist]
     resolution = Resolution.resolve(
         series, spec, terms, candidates.scales, stand_ins[:_TYPICAL_SHORTLIST]
@@ -55,7 +55,8 @@ def plan_optimal_embedding(spec: EmbeddingSearch, series: Series) -> Plan[Optima
         ),
         notes=candidates.notes + resolution.notes,
         scales=candidates.scales,
-        work=screening + resolution.work,
+        work=screening.seconds + resolution.work,
+        memory=max(screening.memory, resolution.memory),
         less_work=LESS_WORK,
         result_bytes=estimate_result_bytes(
             rows, [candidates.terms] * 2 + [terms + stand_ins] * rows

@@ -7,7 +7,7 @@ Embeddings". They leave open the entropy given the whole past: see `ConditionalE
 import numpy as np
 
 from lagsift.analyses._resolution.run import ResolutionAnalysis
-from lagsift.analyses.lag_selection.select import shortlist
+from lagsift.analyses.lag_selection.select import Query, shortlist
 from lagsift.analyses.optimal_embedding.schema import (
     OptimalEmbeddingResult,
     OptimalEmbeddingRow,
@@ -33,9 +33,8 @@ class OptimalEmbeddingAnalysis(ResolutionAnalysis[OptimalEmbeddingSettings, Part
         settings, scales = self.settings, self.plan.scales
         target = Term(settings.target, settings.lead)
         if settings.search == "screened":
-            candidates = terms_of(settings.candidates)
-            theiler, seed = settings.theiler, settings.seed
-            terms = shortlist(self.series, target, candidates, scales, theiler, seed, parallel_map)
+            query = Query(target, terms_of(settings.candidates), settings.theiler, settings.seed)
+            terms = shortlist(self.series, scales, query, parallel_map)
             self.settings = settings.model_copy(update={"shortlist": embedding_of(terms)})
         return [target, *terms_of(self.settings.shortlist)]
 

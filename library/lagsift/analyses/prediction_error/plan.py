@@ -20,6 +20,7 @@ _MOST_GIVEN_TERMS = 100
 _SECONDS_FOR_EACH_PAIR = 0.4e-9
 """For one embedding at all epsilons."""
 _SEARCH_AS_EMBEDDINGS = 6
+_SECONDS_FOR_EACH_SCORE = 2e-5
 _BUDGET_SECONDS = 8
 _FEWEST_QUERIES = 400
 
@@ -52,7 +53,10 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
         notes.append(Note(code="standard_embeddings_left_out", message=message))
 
     embeddings = len(affordable) + len(spec.embeddings) + _SEARCH_AS_EMBEDDINGS
-    seconds_for_each_row = _SECONDS_FOR_EACH_PAIR * embeddings * series.length
+    scores = embeddings * len(search.settings.epsilons)
+    # Sixteen terms cost about as much as a histogram.
+    passes = embeddings + sum(len(terms_of(own)) // 16 for own in spec.embeddings)
+    seconds_for_each_row = _SECONDS_FOR_EACH_PAIR * passes * series.length
     queries = max(int(_BUDGET_SECONDS / seconds_for_each_row), _FEWEST_QUERIES)
     sampled = queries if spec.pairs == "auto" and queries < rows.size else None
     spreads = {name: scale.spread for name, scale in scales.items()}
@@ -68,7 +72,10 @@ def plan_prediction_error(spec: PredictionError, series: Series) -> Plan[Predict
         settings=settings,
         notes=notes,
         scales=scales,
-        work=search.work + seconds_for_each_row * (sampled or rows.size),
+        work=search.work
+        + (seconds_for_each_row + 5e-9 * scores) * (sampled or rows.size)
+        + _SECONDS_FOR_EACH_SCORE * scores,
+        memory=search.memory + 2e7 + 4000 * scores,
         less_work="Leave `pairs` at `auto`, or use fewer `embeddings` or a shorter series.",
         result_bytes=search.result_bytes + table_bytes,
         parts=PARTS,

@@ -1,6 +1,7 @@
 """The error of the method of analogues, with J*(ε) and other embeddings (Holstein & Kantz)."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from typing import Any, Literal
 
@@ -60,7 +61,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         frequent = [terms for terms, count in uses.items() if count >= _WORTH_ALL_EPSILONS]
         predictors: list[Predictor] = [(terms, ALL_EPSILONS) for terms in fixed + frequent]
         predictors += [own for own in optimal if own[0] not in fixed + frequent]
-        self._predictors = list(dict.fromkeys(predictors))
+        self._predictors = {own: place for place, own in enumerate(dict.fromkeys(predictors))}
 
         target = Term(settings.target, settings.lead)
         terms = {target, *terms_of(search.settings.shortlist)}.union(*fixed)
@@ -78,7 +79,7 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
             self._rows,
             futures,
             self._epsilons,
-            self._predictors,
+            [*self._predictors],
         )
         # Consecutive rows share most of their work, so a sample is of blocks, evenly spread.
         size = min(max(_PAIRS_IN_A_CHUNK // self.series.length, 4), _LONGEST_BLOCK)
@@ -140,15 +141,15 @@ class PredictionErrorAnalysis(Analysis[PredictionErrorSettings, int, Floats]):
         ]
         ranked = [score for score in scores if (score.coverage or 0) >= _RANKED_COVERAGE]
         # An embedding that is listed twice is one rival, and rounding breaks no tie.
-        rivals = {_key(score.embedding or {}): score.rmse or 0 for score in ranked}.values()
+        rivals = sorted({_key(own.embedding or {}): own.rmse or 0 for own in ranked}.values())
         for score in ranked:
-            score.rank = 1 + sum(rival < (score.rmse or 0) * (1 - 1e-12) for rival in rivals)
+            score.rank = 1 + bisect_left(rivals, (score.rmse or 0) * (1 - 1e-12))
         return scores
 
     def _score(self, epsilon: float, embedding: Embedding, source: Source) -> EmbeddingError:
         level, terms = self._epsilons.index(epsilon), _key(embedding)
         predictor = (terms, ALL_EPSILONS if (terms, ALL_EPSILONS) in self._predictors else level)
-        cell = self._predictors.index(predictor), level
+        cell = self._predictors[predictor], level
         covered, spread = self._covered[cell], self.settings.spreads[self.settings.target]
         return EmbeddingError(
             epsilon=epsilon,

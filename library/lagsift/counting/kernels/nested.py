@@ -1,4 +1,8 @@
-"""Counts of matches in nested sets of terms, which need no histogram and stay in vector lanes."""
+"""Counts of matches in nested sets of terms, which need no histogram and stay in vector lanes.
+
+Each lane adds up the terms in which its partner misses. Masks joined by `&` would do as well, but
+they compile to packing and to masked stores, which are slow without AVX-512.
+"""
 
 import numpy as np
 
@@ -7,8 +11,6 @@ from lagsift.base.jit import inline, kernel
 from lagsift.base.kernels.simd import aligned, lane_count, load, store, total
 from lagsift.counting.kernels.matches import Matches
 from lagsift.counting.kernels.patterns import TILE, Narrow, Pairs, Stencil, load_tile, workspace
-
-_Lines = tuple[int, int]
 
 
 @kernel
@@ -31,13 +33,13 @@ def nested_matches(matches: Matches, stencil: Stencil, pairs: Pairs, ends: Ints,
             now, window = intervals[i, 0, 0], intervals[i, 0, 1]
             low, size = intervals[i, 1, 0], intervals[i, 1, 1]
             while j < end:
-                inside = (begin <= load(places, j)) & (load(places, j) < end)
-                store(given, j, 0 - (inside & (window <= load(tile, j) - now)))
-                store(target, j, 0 - (load(tile, TILE + j) - low < size))
+                outside = (load(places, j) < begin) + (end - 1 < load(places, j))
+                store(given, j, outside + (load(tile, j) - now < window))
+                store(target, j, size - 1 < load(tile, TILE + j) - low)
                 j += width
-            _narrow(target, tile, intervals, i, (2, ends[0]), aligned_begin, end)
+            _add_misses(target, tile, intervals, i, (2, ends[0]), aligned_begin, end)
             for k in range(ends.size - 1):
-                _narrow(given, tile, intervals, i, (ends[k], ends[k + 1]), aligned_begin, end)
+                _add_misses(given, tile, intervals, i, (ends[k], ends[k + 1]), aligned_begin, end)
                 found, joint = _count(given, target, aligned_begin, end)
                 if not found:
                     break
@@ -47,10 +49,16 @@ def nested_matches(matches: Matches, stencil: Stencil, pairs: Pairs, ends: Ints,
 
 
 @inline
-def _narrow(
-    mask: Narrow, tile: Narrow, intervals: Narrow, i: np.uint64, cells: _Lines, begin: int, end: int
+def _add_misses(
+    misses: Narrow,
+    tile: Narrow,
+    intervals: Narrow,
+    i: np.uint64,
+    cells: tuple[int, int],
+    begin: int,
+    end: int,
 ) -> None:
-    """Clear the mask where a partner fails to match row i in these cells, two at a time."""
+    """Of row i in these cells, two at a time."""
     cell, stop = cells
     while cell < stop:
         other, j = min(cell + 1, stop - 1), begin
@@ -58,18 +66,18 @@ def _narrow(
         low, size = intervals[i, a, 0], intervals[i, a, 1]
         other_low, other_size = intervals[i, b, 0], intervals[i, b, 1]
         while j < end:
-            one = load(tile, cell * TILE + j) - low < size
-            two = load(tile, other * TILE + j) - other_low < other_size
-            store(mask, j, load(mask, j) & (0 - (one & two)))
+            one = size - 1 < load(tile, cell * TILE + j) - low
+            two = other_size - 1 < load(tile, other * TILE + j) - other_low
+            store(misses, j, load(misses, j) + one + two)
             j += lane_count(tile)
         cell += 2
 
 
 @inline
 def _count(given: Narrow, target: Narrow, j: int, end: int) -> tuple[int, int]:
-    """A mask is -1 where it is set."""
     found = joint = load(given, 0) * 0
     while j < end:
-        found, joint = found - load(given, j), joint - (load(given, j) & load(target, j))
+        found = found + (load(given, j) == 0)
+        joint = joint + (load(given, j) | load(target, j) == 0)
         j += lane_count(given)
     return total(found), total(joint)

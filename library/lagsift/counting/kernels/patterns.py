@@ -64,9 +64,9 @@ class Pairs(NamedTuple):
 
 
 def new_histogram(stencil: Stencil) -> Ranks:
-    """Increments of one bin wait for each other, so a small histogram is kept in two copies."""
+    """Increments of one bin wait for each other, so a small histogram is kept in four copies."""
     bins = int(stencil.bases[-1])
-    return np.zeros((2 if bins <= 2**16 else 1, bins + 80), dtype=np.uint32)
+    return np.zeros((4 if bins <= 2**16 else 1, bins + 80), dtype=np.uint32)
 
 
 @kernel
@@ -74,14 +74,24 @@ def add_patterns(
     histogram: Ranks, matches: Matches, finer: Matches, stencil: Stencil, pairs: Pairs
 ) -> None:
     """Count how many of the pairs show each pattern."""
+    copies = len(histogram)
+    a, b, c, d = histogram[0], histogram[1 % copies], histogram[2 % copies], histogram[-1]
     intervals, tile, patterns = workspace(matches, finer, stencil, pairs.rows)
     for first in range(pairs.start[0], pairs.stop[-1], TILE):
         for i in range(*load_tile(tile, matches.rank, stencil.cells, pairs, first)):
             begin, end = max(pairs.start[i] - first, 0), min(pairs.stop[i] - first, TILE)
             kind = np.uint64(pairs.kinds[i] if pairs.kinds.size else 0)
             _match(tile, intervals, np.uint64(i), stencil.bits, kind, begin, end, patterns)
-            base = np.uint64(stencil.bases[kind])
-            _increment(histogram, base, patterns, begin, end)
+            base, fours = np.uint64(stencil.bases[kind]), (end - begin) >> 2
+            for four in range(fours):
+                # Unsigned indices spare the test for negative ones.
+                j = np.uint64(begin + 4 * four)
+                a[base + patterns[j]] += 1
+                b[base + patterns[j + np.uint64(1)]] += 1
+                c[base + patterns[j + np.uint64(2)]] += 1
+                d[base + patterns[j + np.uint64(3)]] += 1
+            for rest in range(np.uint64(begin + 4 * fours), np.uint64(end)):
+                a[base + patterns[rest]] += 1
 
 
 @kernel
@@ -147,24 +157,6 @@ def load_tile(tile: Narrow, rank: Ranks, cells: Ints, pairs: Pairs, first: int) 
                 # A cell that the row's kind does not read may lie outside the series.
                 tile[line + j] = rank[min(np.uint64(partners[j] + cell), last)]
     return begin, end
-
-
-@inline
-def _increment(histogram: Ranks, base: np.uint64, patterns: Narrow, begin: int, end: int) -> None:
-    """Neighbouring partners often have one pattern, so the two halves of the run take turns."""
-    # Unsigned indices spare the test for negative ones.
-    one, last = np.uint64(1), np.uint64(len(histogram) - 1)
-    j, half = np.uint64(begin), np.uint64(max(end - begin, 0) >> 2 << 1)
-    middle = j + half
-    while j < middle:
-        a, b, c, d = patterns[j], patterns[j + half], patterns[j + one], patterns[j + half + one]
-        histogram[0, base + a] += 1
-        histogram[0, base + b] += 1
-        histogram[last, base + c] += 1
-        histogram[last, base + d] += 1
-        j += one + one
-    for rest in range(middle + half, np.uint64(end)):
-        histogram[0, base + patterns[rest]] += 1
 
 
 @inline
