@@ -107,7 +107,7 @@ class Describer:
             )
         if days:
             notes["calendar_effects"] = (
-                f"Some days stand out, and are forecast to again: by {joined(days)}."
+                f"Some days stand out, and the forecast repeats them. They go by {joined(days)}."
             )
         table = fit.plain.table
         lacking = [

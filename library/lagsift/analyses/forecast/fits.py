@@ -12,9 +12,9 @@ from lagsift.analyses.forecast.combining.validation import best_of
 from lagsift.analyses.forecast.details import Describer, Details
 from lagsift.analyses.forecast.forecaster import Forecaster
 from lagsift.analyses.forecast.models.linear import fit_linear
-from lagsift.analyses.forecast.plan import MOST_ANALOGUES, SHORT_HISTORY
+from lagsift.analyses.forecast.plan import SHORT_HISTORY
 from lagsift.analyses.forecast.schema import ForecastSettings
-from lagsift.analyses.forecast.tasks import FEWEST_VALUES
+from lagsift.analyses.forecast.tasks import FEWEST_VALUES, MOST_ANALOGUES
 from lagsift.analyses.forecast.windows import lags_of
 from lagsift.base.arrays import Floats, Ints
 from lagsift.base.parallel import ParallelMap

@@ -1,16 +1,14 @@
 """The plan for `forecast`. Nothing that a backtest takes from it depends on a held-out value."""
 
-import math
-
 import numpy as np
 
 from lagsift.analyses.candidates import Candidates, long_history
+from lagsift.analyses.forecast.cost import Cost
 from lagsift.analyses.forecast.schema import Forecast, ForecastSettings
-from lagsift.analyses.forecast.tasks import Tasks
+from lagsift.analyses.forecast.tasks import MOST_ANALOGUES, Tasks
 from lagsift.analyses.lag_selection.plan import MOST_TERMS
 from lagsift.analyses.plan import (
     MIN_ROWS,
-    SMALL_RESULT_BYTES,
     Plan,
     require_rows,
     resolve_sample,
@@ -30,11 +28,8 @@ SHORT_HISTORY = 30
 _DEFAULT_TERMS = 6
 _FEWEST_FOR_LAGS = 30
 
-MOST_ANALOGUES = 1_000_000
 _MOST_ROWS = 30_000
 _MOST_GIVEN_TERMS = 50
-_MOST_RESULT_ROWS = 5_000_000
-_ROW_BYTES, _INTERVAL_BYTES = 150, 75
 
 
 def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
@@ -45,24 +40,22 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
     tasks.require_some(spec.transform, by_lags)
     used = dict.fromkeys([target, *spec.inputs, *(listed or {})])
     known = _without_holdout(transformed(series, spec.transform, used), tasks)
-    rows = rows_of(known, [Term(target, 0), Term(target, 1)])
-    scale = Scale.of(known.column(target))
+    rows, scale = rows_of(known, [Term(target, 0), Term(target, 1)]), Scale.of(known.column(target))
 
     longest = int(tasks.lengths.max())
     history = max(min(affordable_history(longest, longest), long_history(spec.inputs)), 1)
     terms, notes = {target: [*range(1 - history, 1)]}, list[Note]()
+    # Without these, a series too short or too plain for lags still gets smoothing.
     if listed is not None or spec.history or by_lags or (spec.inputs and rows.size >= MIN_ROWS):
-        history = min(history, max(rows.size - MIN_ROWS + 1, 1))
-        depth = None if listed is not None else spec.history or history
-        question = HistorySpec(kind=spec.kind, target=target, inputs=spec.inputs, history=depth)
-        candidates = Candidates.resolve(known, question, listed)
+        question = HistorySpec(
+            kind=spec.kind, target=target, inputs=spec.inputs, history=spec.history
+        )
+        candidates = Candidates.resolve(known, question, listed, default_history=history)
         terms, notes = candidates.settings()["candidates"], candidates.notes
-        require_rows(known, [Term(target, 0), Term(target, 1)])
-    theiler = (
-        resolve_theiler(known, spec, target, scale, rows)
-        if scale.spread and rows.size >= MIN_ROWS
-        else 0
-    )
+        if rows.size < MIN_ROWS:
+            require_rows(known, [Term(target, 0), Term(target, 1)])
+    varies = scale.spread and rows.size >= MIN_ROWS
+    theiler = resolve_theiler(known, spec, target, scale, rows) if varies else 0
     _require_neighbours(spec, rows.size, theiler)
 
     sampled = resolve_sample(spec, longest, _MOST_ROWS)
@@ -87,14 +80,16 @@ def plan_forecast(spec: Forecast, series: Series) -> Plan[ForecastSettings]:
             "With other columns in `embedding` each step is fitted directly, and this series is "
             f"long enough for {longest // 4}. Lower `horizon`, or leave out {settings.inputs}.",
         )
+    cost = Cost(settings, series, tasks)
     return Plan(
         settings=settings,
         notes=notes + _notes(settings, series, tasks),
         scales={},
-        work=_seconds(settings, tasks),
+        work=cost.seconds(),
+        memory=cost.memory(),
         less_work="Ask for a shorter `horizon` or `holdout`, or for fewer groups or terms.",
         parts=len(tasks.parts()),
-        result_bytes=_result_bytes(settings, series, tasks),
+        result_bytes=cost.result_bytes(),
     )
 
 
@@ -110,11 +105,7 @@ def _target(spec: Forecast, series: Series) -> str:
     for name in spec.known_inputs:
         series.column(name)
     others = [name for name in series.names if name not in spec.known_inputs]
-    target = (
-        others[0]
-        if spec.target is None and len(others) == 1
-        else resolve_target(series, spec.target)
-    )
+    target = resolve_target(series, spec.target or (others[0] if len(others) == 1 else None))
     if target in spec.known_inputs:
         raise Refused("conflicting_fields", f"The target, {target!r}, cannot be in `known_inputs`.")
     return target
@@ -199,36 +190,3 @@ def _notes(settings: ForecastSettings, series: Series, tasks: Tasks) -> list[Not
             "which are not used. If they are known ahead, list them in the option known_inputs."
         )
     return [Note(code=code, message=message) for code, message in notes.items()]
-
-
-def _seconds(settings: ForecastSettings, tasks: Tasks) -> float:
-    lengths = tasks.lengths[tasks.wanted]
-    rows = np.minimum(lengths, settings.sampled_rows or math.inf)
-    nonlinear = tasks.thorough[tasks.wanted] & (settings.method not in ("linear", "smoothing"))
-    each_row = (
-        5e-5 + 1e-4 * nonlinear + 2e-4 * len(settings.known_inputs) + 1e-4 * bool(settings.inputs)
-    )
-    fits = np.sum(0.005 + each_row * np.minimum(rows, 12_000) + 2e-6 * np.minimum(lengths, 1e6))
-    held_out = min(settings.holdout or 0, tasks.most_origins)
-    forecasts = lengths.size * (1 + held_out) * settings.horizon
-    return float(fits * (1 + bool(held_out)) + 4e-5 * forecasts + tasks.pools)
-
-
-def _result_bytes(settings: ForecastSettings, series: Series, tasks: Tasks) -> int:
-    groups = int(np.count_nonzero(tasks.wanted))
-    held_out = min(settings.holdout or 0, tasks.most_origins)
-    rows = groups * settings.horizon * (1 + held_out + 2 * bool(held_out))
-    if rows > _MOST_RESULT_ROWS:
-        raise Refused(
-            "too_large",
-            f"{groups:,} groups by {settings.horizon} steps make {rows:,} rows; the limit is "
-            f"{_MOST_RESULT_ROWS:,}. Lower `horizon`, or send fewer groups at a time.",
-        )
-    label = max((len(label.encode()) for label in series.group_labels), default=0)
-    each_group = (8 + len(settings.inputs) + len(settings.known_inputs)) * (80 + label)
-    others = len(tasks.wanted) * each_group + min(groups, 8) * 8 * settings.horizon * (80 + label)
-    return (
-        SMALL_RESULT_BYTES
-        + others
-        + rows * (_ROW_BYTES + label + _INTERVAL_BYTES * len(settings.levels))
-    )

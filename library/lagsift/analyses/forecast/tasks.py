@@ -14,6 +14,8 @@ from lagsift.series.series import Series
 from lagsift.series.transform import Transform, takes_difference
 
 FEWEST_VALUES = 3
+MOST_ANALOGUES = 1_000_000
+"""How many of a group's latest steps any model sees."""
 
 _FEW_GROUPS, _LONG_GROUP = 12, 2000  # Other groups are nonlinear only through the pooled model.
 _MOST_CUTOFFS = 3

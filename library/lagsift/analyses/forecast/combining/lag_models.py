@@ -10,8 +10,8 @@ from lagsift.analyses.forecast.combining.validation import Member, Validation
 from lagsift.analyses.forecast.components.decomposition import Adjusted
 from lagsift.analyses.forecast.models.analogues import Analogues
 from lagsift.analyses.forecast.models.linear import fit_linear
-from lagsift.analyses.forecast.plan import MOST_ANALOGUES
 from lagsift.analyses.forecast.schema import ForecastSettings
+from lagsift.analyses.forecast.tasks import MOST_ANALOGUES
 from lagsift.series.rows import Term, newest_first
 
 # Prior weights, beside about 1 for all of smoothing, when there are many rows.

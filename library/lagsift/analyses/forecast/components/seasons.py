@@ -117,8 +117,8 @@ def _wiener(means: Floats, deviations: Floats, times: Ints) -> Floats:
     noise *= np.sum(1 / times[times > 0]) / np.sum(times[times > 0] - 1)
     power = np.abs(harmonics[0]) ** 2 + _TINY
     noise, power = moving_mean(noise[1:], 5), power[1:]
-    lost = np.minimum(_ALONE / power, _TOGETHER / moving_median(power, 7)) * noise
-    shrunk: Floats = np.fft.irfft(harmonics * np.append(0, 1 - lost.clip(0, 1)), times.size)
+    lost = _share(noise, np.maximum(power / _ALONE, moving_median(power, 7) / _TOGETHER))
+    shrunk: Floats = np.fft.irfft(harmonics * np.append(0, 1 - lost), times.size)
     return shrunk
 
 
@@ -131,8 +131,14 @@ def _garrote(means: Floats, deviations: Floats, times: Ints) -> Floats:
     lone = np.abs(deviations * times / spare)[deviations != 0]
     spikes = np.quantile(np.append(lone, 0), 1 - chance ** (1 / np.maximum(times, 1)))
     noise = np.maximum(ndtri(chance) ** 2 * usual, 2 * variances) / np.maximum(times, 1)
-    gains: Floats = 1 - (np.maximum(noise, spikes**2) / (means[0] ** 2 + _TINY)).clip(0, 1) ** 3
+    gains: Floats = 1 - _share(np.maximum(noise, spikes**2), means[0] ** 2 + _TINY) ** 3
     return means * gains * repeated
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    """From 0 to 1. Clipping comes first, as the ratio could overflow."""
+    share: Floats = part.clip(0, whole) / whole
+    return share
 
 
 def _detrended(values: Floats) -> Floats:
