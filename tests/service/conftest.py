@@ -100,7 +100,7 @@ def tab():
 @pytest.fixture
 def page(tab):
     """It must raise no error, and try nothing that its policy forbids, such as another server."""
-    tab.set_viewport_size({"width": 1000, "height": 700})
+    tab.set_viewport_size({"width": 800, "height": 700})
     tab.faults.clear()
     yield tab
     assert tab.faults == []

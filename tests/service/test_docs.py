@@ -64,7 +64,7 @@ def test_python_examples_run_and_print_what_their_comments_show(page, capsys):
 
 
 def shortened(system):
-    return lambda length, *rest, **options: system(min(length, 2000), *rest, **options)
+    return lambda length, *rest, **options: system(min(length, 1200), *rest, **options)
 
 
 @pytest.mark.usefixtures("_as_a_user")

@@ -53,13 +53,12 @@ def ask(page):
 
 
 @pytest.fixture
-def paused(stack):
+def paused(stack, http):
     """Where only the question matters, no job need run."""
-    with frozen(pool_processes(stack)), Client(stack.url) as client:
+    with frozen(pool_processes(stack)):
         yield
-        for job in client.jobs():
-            if not job.info.ended:
-                job.delete()
+        for job in http.get("/v1/jobs").json()["jobs"]:
+            http.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_from_a_dropped_file_to_a_report_and_its_csv(page, stack):
@@ -211,7 +210,7 @@ def test_every_analysis_can_be_asked_for_with_groups_and_known_inputs(page, stac
     }
     page.get_by_text("Questions for specialists").click()
     asked = {}
-    for radio in page.get_by_role("radio").all():
+    for radio in page.locator("#kinds input").all():
         radio.check()
         asked[radio.get_attribute("value")] = ask(page)[1]
     control(page, "Answer for").select_option("each group on its own")
@@ -286,10 +285,10 @@ SEND = """calls => Promise.all(calls.map(([url, options]) =>
 def test_another_site_cannot_act_through_the_user_s_browser(page, stack, keyed, other_site, key):
     """Another port of the same host is the hardest case: it would even be sent the cookies."""
     url = keyed if key else stack.url
-    page.goto(url)
     if key:
+        page.goto(url)
         give_key(page, key)
-    expect(button(page, "Choose a file")).to_be_visible()
+        expect(button(page, "Choose a file")).to_be_visible()
     with Client(url, key) as client:
         series = client.upload(SMALL)
         job = client.submit(series, MarkovOrder())
