@@ -1,11 +1,11 @@
-"""How often the 80% and 95% intervals hold the truth, at steps 1 and 10, on stationary series."""
+"""How often the 80% and 95% intervals hold the truth: the least and the most over ten steps."""
 
 import argparse
 from functools import partial
 
 import numpy as np
 
-from benchmarks.forecast_series import forecast, noisy
+from benchmarks.forecast_series import DATA, forecast, noisy
 from benchmarks.harness import print_row
 from lagsift import systems
 
@@ -34,17 +34,24 @@ SYSTEMS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lengths", type=int, nargs="+", default=[500, 4000])
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--length", type=int, default=1500)
+    parser.add_argument("--seeds", type=int, default=4)
     options = parser.parse_args()
-    columns = [f"Step {step}, {level}%" for step in (1, 10) for level in (80, 95)]
-    print_row(["Series", "Fitted values", *columns], header=True)
-    for length in options.lengths:
-        for name, system in SYSTEMS.items():
-            runs = (system(length + HOLDOUT, seed=seed) for seed in range(options.seeds))
-            tests = [forecast(values, horizon=10, holdout=HOLDOUT).backtest for values in runs]
-            covered = [[c.covered for row in test[::9] for c in row.coverage] for test in tests]
-            print_row([name, f"{length:,}", *(f"{share:.1f}" for share in np.mean(covered, 0))])
+    print_row(["Series", "80% interval", "95% interval"], header=True)
+    for name, system in SYSTEMS.items():
+        runs = (system(options.length + HOLDOUT, seed=100 + seed) for seed in range(options.seeds))
+        tests = [forecast(values, horizon=10, holdout=HOLDOUT).backtest for values in runs]
+        covered = np.mean([[shares(row) for row in test] for test in tests], axis=0)
+        print_row([name, *(f"{own.min():.1f} to {own.max():.1f}" for own in covered.T)])
+    late = forecast(DATA / "files/co2_mm_mlo.txt", target="x4", horizon=24, holdout=60).backtest[
+        12:
+    ]
+    covered = np.average([*map(shares, late)], axis=0, weights=[row.count for row in late])
+    print_row(["Mauna Loa, steps 13 to 24; tuned on", *(f"{share:.1f}" for share in covered)])
+
+
+def shares(row):
+    return [own.covered for own in row.coverage]
 
 
 if __name__ == "__main__":

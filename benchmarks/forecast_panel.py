@@ -1,4 +1,4 @@
-"""Many series as one job: M3 through HTTP beside statsforecast, and the cost of ever more groups."""
+"""Many series as one job: M3 through HTTP beside statsforecast, and ever more groups."""
 
 import argparse
 import time

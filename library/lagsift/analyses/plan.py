@@ -19,6 +19,8 @@ from lagsift.stats.autocorrelation import first_lag_under
 MIN_ROWS = 20
 SMALL_RESULT_BYTES = 2**17
 """Room for the settings, the notes and a few hundred rows."""
+OBJECTS_OVER_JSON = 5
+"""How much larger a result is in memory than its `result_bytes`."""
 _SMALLEST_SPREAD = 1e-150
 _QUICK_SECONDS = 1.0
 _ROW_BYTES = 400

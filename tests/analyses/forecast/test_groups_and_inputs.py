@@ -44,6 +44,11 @@ def test_times_come_back_in_their_zone(convert):
     assert (str(times.dt.tz), times[0]) == ("America/New_York", table.ds[29] + pd.Timedelta("1h"))
 
 
+def test_a_long_table_with_more_columns_forecasts_y():
+    table = long_table({"a": 5 + noise(30), "b": 9 + noise(30, 1)}).assign(price=noise(60, 2))
+    assert lagsift.forecast(table).settings.target == "y"
+
+
 def stations(lengths, seed=0):
     common = noise(max(lengths), seed)
     return {
@@ -154,3 +159,15 @@ def test_an_input_of_noise_costs_nothing(field):
         lagsift.forecast(table, target="x", **spec, **more) for more in ({}, {field: ["u"]})
     )
     assert all(b.rmse < 1.02 * a.rmse for a, b in zip(alone.backtest, beside.backtest, strict=True))
+
+
+def test_a_season_that_an_input_hides_is_found():
+    day = np.sin(2 * np.pi * np.arange(1548) / 24)
+    heat = 4 * day + lagsift.systems.autoregressive(1548, {0: 0.98})
+    offer = 1.0 * (noise(1548, 1) > 1.6)
+    mean = 10 * np.roll(day, 5) + 20 * np.tanh(np.roll(heat, 2) / 3) + 20 * offer
+    load = np.append((mean + noise(1548, 2))[:1500], [np.nan] * 48)
+    table = {"load": load, "heat": heat, "offer": offer}
+    result = lagsift.forecast(table, known_inputs=["heat", "offer"], horizon=48)
+    assert result.settings.seasons == [24]
+    assert rms(values_of(result.forecast) - mean[1500:]) < 1

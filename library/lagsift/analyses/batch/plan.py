@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lagsift.analyses.batch.schema import Batch, BatchSettings, Over
-from lagsift.analyses.plan import SMALL_RESULT_BYTES, Plan, estimate_result_bytes
+from lagsift.analyses.plan import OBJECTS_OVER_JSON, SMALL_RESULT_BYTES, Plan, estimate_result_bytes
 from lagsift.analyses.planning import make_plan
 from lagsift.analyses.schema import BaseSpec
 from lagsift.base.arrays import Ints
@@ -77,6 +77,8 @@ def plan_batch(spec: Batch, series: Series) -> Plan[BatchSettings]:
         return float(np.interp(items.lengths, [0, *plans], [0, *map(cost, plans.values())]).sum())
 
     overhead = _BYTES_FOR_EACH_ITEM + len(series.outline().model_dump_json().encode())
+    result_bytes = SMALL_RESULT_BYTES + int(total(_result_bytes)) + overhead * count
+    largest = max((plan.memory for plan in plans.values()), default=0)
     return Plan[BatchSettings](
         settings=BatchSettings(  # type: ignore[call-arg]
             analysis=spec.analysis.model_dump(mode="json", exclude_unset=True),
@@ -86,9 +88,10 @@ def plan_batch(spec: Batch, series: Series) -> Plan[BatchSettings]:
         notes=[],
         scales={},
         work=total(_seconds) + _SECONDS_FOR_EACH_ITEM * count,
+        memory=largest + OBJECTS_OVER_JSON * result_bytes,
         less_work=f"Send fewer {over} at a time, or ask less of each.",
         parts=min(count, _MOST_PARTS),
-        result_bytes=SMALL_RESULT_BYTES + int(total(_result_bytes)) + overhead * count,
+        result_bytes=result_bytes,
     )
 
 

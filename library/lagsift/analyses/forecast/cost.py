@@ -10,14 +10,13 @@ import numpy as np
 
 from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.forecast.tasks import MOST_ANALOGUES, Tasks
-from lagsift.analyses.plan import SMALL_RESULT_BYTES
+from lagsift.analyses.plan import OBJECTS_OVER_JSON, SMALL_RESULT_BYTES
 from lagsift.base.arrays import Floats
 from lagsift.errors import Refused
 from lagsift.series.series import Series
 
 _MOST_RESULT_ROWS = 5_000_000
 _ROW_BYTES, _INTERVAL_BYTES = 150, 75
-_OBJECTS_OVER_JSON = 8
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Cost:
             1e8 * (settings.method != "smoothing") + 1e5 * settings.horizon
         )
         regressors = 1000 * len(settings.known_inputs[:10]) * min(longest, MOST_ANALOGUES)
-        rest = 40 * self.series.length + _OBJECTS_OVER_JSON * self.result_bytes()
+        rest = 40 * self.series.length + OBJECTS_OVER_JSON * self.result_bytes()
         return float(steps + models + regressors + rest)
 
     def result_bytes(self) -> int:

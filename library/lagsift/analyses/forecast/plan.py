@@ -105,6 +105,8 @@ def _target(spec: Forecast, series: Series) -> str:
     for name in spec.known_inputs:
         series.column(name)
     others = [name for name in series.names if name not in spec.known_inputs]
+    if "y" in others and any((own.name, own.role) == ("ds", "time") for own in series.roles):
+        others = ["y"]  # As in the long tables of statsforecast and Prophet.
     target = resolve_target(series, spec.target or (others[0] if len(others) == 1 else None))
     if target in spec.known_inputs:
         raise Refused("conflicting_fields", f"The target, {target!r}, cannot be in `known_inputs`.")

@@ -35,7 +35,7 @@ class Forecast(BaseSpec):
 
     kind: Literal["forecast"] = "forecast"
     target: str | None = None
-    """The column to forecast. By default, the only value column."""
+    """The column to forecast. By default the only value column, or `y` where the time is `ds`."""
     horizon: Annotated[int, Field(ge=1, le=MAX_HORIZON), NOT_BOOLEAN] = 1
     """How many steps to forecast."""
     levels: Annotated[list[Level], ASCENDING] = Field(
