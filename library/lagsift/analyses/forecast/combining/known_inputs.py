@@ -65,7 +65,8 @@ class KnownInputs:
             view = replace(without).fit([*hidden, *without.tried], False, regressors).adjusted(form)
             (smoother,) = fit_smoothing(view.table, ["none"], max(periods, default=1))
             smoothers.append(validation.member("smoothing", smoother, view, 1.0))
-        linear = [validation.member("linear", model, plain, 1.0)]
+        seasons = [*hidden, *(season for season in additive.effects.seasons if not season.day)]
+        linear = [validation.member("linear", model, plain._replace(seasons=seasons), 1.0)]
         linear += self.lags.linear_when_adjusted(best_of(smoothers).view)
         by_method = {"linear": linear, "smoothing": smoothers}
         return [m._replace(inputs=used) for m in by_method.get(settings.method, linear + smoothers)]

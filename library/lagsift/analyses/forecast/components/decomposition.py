@@ -34,7 +34,7 @@ class Adjusted(NamedTuple):
     effects: Floats | None = None
     """At each step of the past and the future."""
     seasons: Sequence[Season] = ()
-    """Those among the `effects`."""
+    """Those among the `effects`, or among the regressors of the model that sees it."""
     form: Form = "additive"
     floor: float = 0.0
     """What was subtracted before a logarithm or a ratio."""
