@@ -162,12 +162,10 @@ def test_an_input_of_noise_costs_nothing(field):
 
 
 def test_a_season_that_an_input_hides_is_found():
-    day = np.sin(2 * np.pi * np.arange(1548) / 24)
-    heat = 4 * day + lagsift.systems.autoregressive(1548, {0: 0.98})
-    offer = 1.0 * (noise(1548, 1) > 1.6)
-    mean = 10 * np.roll(day, 5) + 20 * np.tanh(np.roll(heat, 2) / 3) + 20 * offer
-    load = np.append((mean + noise(1548, 2))[:1500], [np.nan] * 48)
-    table = {"load": load, "heat": heat, "offer": offer}
-    result = lagsift.forecast(table, known_inputs=["heat", "offer"], horizon=48)
-    assert result.settings.seasons == [24]
-    assert rms(values_of(result.forecast) - mean[1500:]) < 1
+    heat = lagsift.systems.autoregressive(1048, {0: 0.5})
+    mean = np.resize(2 * noise(11, 3), 1048) + 100 * np.tanh(np.roll(heat, 2) / 2)
+    load = np.append((mean + noise(1048, 2))[:1000], [np.nan] * 48)
+    assert lagsift.forecast(load[:1000]).settings.seasons == []
+    result = lagsift.forecast({"load": load, "heat": heat}, known_inputs=["heat"], horizon=48)
+    assert result.settings.seasons == [11]
+    assert rms(values_of(result.forecast) - mean[1000:]) < 1
