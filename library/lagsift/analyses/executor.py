@@ -49,6 +49,7 @@ class Executor:
         if first := analysis.first_stage():
             self.prepare(first, is_progress=False)
             analysis.first_result = first.merge_numbered(self.run_shards(first, [0], 1, weight=0))
+            del first  # Its arrays would stay beside those that are prepared next.
         self.call(partial(analysis.prepare, self._in_order))
         if share:
             self._prepared = lambda: share

@@ -70,7 +70,7 @@ def plan_lag_selection(spec: LagSelection, series: Series) -> Plan[LagSelectionS
         **candidates.settings(),
     )
     values, column = series.length * len(scales), series.column(target.column)
-    cost = _cost(column, values, sampled or rows.size, len(terms) + len(required), paired)
+    cost = _cost(column, values, sampled or rows.size, len(terms), paired, len(required))
     return Plan(
         settings=settings,
         notes=candidates.notes + _notes(settings, rows.size),
@@ -88,14 +88,16 @@ def shortlist_cost(series: Series, target: Floats, terms: list[Term]) -> Cost:
     return _cost(target, values, rows, len(terms), paired)
 
 
-def _cost(target: Floats, values: int, rows: int, candidates: int, paired: int) -> Cost:
+def _cost(
+    target: Floats, values: int, rows: int, candidates: int, paired: int, required: int = 0
+) -> Cost:
     """The cost grows with the answer: a few terms as a rule, and a dozen for a smooth flow."""
     first, second = (np.nansum(np.diff(target[:MOST_ROWS], order) ** 2) for order in (1, 2))
-    flow = second < first / 2
-    search = rows * ((1.5e-4 if flow else 1.6e-5) + 2.5e-8 * candidates)
+    long = second < first / 2 or required > MOST_TERMS // 2
+    search = rows * ((1.5e-4 if long else 1e-5) + 2.5e-8 * candidates)
     return Cost(
         0.03 + 5e-8 * values + search + 2e-10 * paired**2 * min(rows, PAIRED_ROWS),
-        1e7 + 20 * values + rows * (8000 if flow else 3500) + 150 * paired**2,
+        1e7 + 20 * values + rows * (8000 if long else 3500) + 150 * paired**2,
     )
 
 
