@@ -174,7 +174,7 @@ def test_only_the_first_process_compiles_and_it_says_so(tmp_path):
     code = """
 import numpy as np
 from lagsift.counting.kernels.matches import match_intervals
-match_intervals(np.arange(3.0), np.arange(3), 1.0, np.zeros((3, 2), np.uint32))
+match_intervals(np.arange(3.0), np.arange(3), np.arange(3), 1.0, np.zeros((3, 2), np.uint32))
 """
     assert "Compiling" in python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr
     assert len([*tmp_path.rglob("*.nbc")]) == 1
