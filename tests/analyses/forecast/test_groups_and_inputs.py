@@ -7,7 +7,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lagsift
-from tests.analyses.forecast.support import autoregressive, codes, inside, noise, rms, values_of
+from tests.analyses.forecast.support import (
+    autoregressive,
+    codes,
+    inside,
+    noise,
+    rms,
+    values_of,
+    widths_of,
+)
 
 WEEK = np.array([1, 0.9, 1, 1.1, 1.3, 1.7, 0.6])
 
@@ -169,3 +177,17 @@ def test_a_season_that_an_input_hides_is_found():
     result = lagsift.forecast({"load": load, "heat": heat}, known_inputs=["heat"], horizon=48)
     assert result.settings.seasons == [11]
     assert rms(values_of(result.forecast) - mean[1000:]) < 1
+
+
+def test_three_past_promotions_are_no_outliers():
+    offer = 1.0 * np.isin(np.arange(300), [50, 133, 220, 295])
+    sales = np.append((100 + 200 * offer + 2 * noise(300))[:286], [np.nan] * 14)
+    result = lagsift.forecast({"y": sales, "offer": offer}, known_inputs=["offer"], horizon=14)
+    assert_allclose(values_of(result.forecast), 100 + 200 * offer[286:], atol=5)
+
+
+def test_a_constant_group_leaves_the_intervals_of_the_others_alone():
+    series = {n: 100 * np.resize(WEEK, 120) * (1 + noise(120, n) / 30) for n in range(14)}
+    result = lagsift.forecast(long_table(series | {14: [40.0] * 120}), horizon=7, group=3)
+    alone = lagsift.forecast(long_table({3: series[3]}), horizon=7)
+    assert_allclose(widths_of(result.forecast), widths_of(alone.forecast), rtol=0.15)

@@ -32,6 +32,9 @@ KINDS = {
     "three years of weeks": (100 + 200.0 * (STEPS % 52 > 48), 10, "W", 156, 52),
     "two years of months": (MONTHS, 3, "MS", 24, 12),
     "two years of months without dates": (MONTHS, 3, None, 24, 12),
+    "two years with a trend": (MONTHS + 3 * STEPS, 2, "MS", 24, 12),
+    "a launch": (g := 50.0 * (STEPS >= 170), np.sqrt(g), "D", 200, 14),
+    "short, quick growth": (g := 10 * 1.3 ** STEPS[:30], g / 30, "YS", 18, 6),
     "a shift four steps ago": (100 + 60.0 * (STEPS >= 296), 1, None, 300, 12),
     "a small shift": (100 - 8.0 * (STEPS >= 980), 1, None, 1000, 12),
     "a shift under a season": (20 * WEEK + 40.0 * (STEPS >= 390), 1, "D", 400, 14),
@@ -78,6 +81,29 @@ def test_special_days_come_again(special):
     assert "calendar_effects" in codes(result)
 
 
+@pytest.mark.parametrize(
+    ("step", "special"),
+    [
+        ("D", lambda days: days.day == 1),
+        ("D", lambda days: (days.day <= 7) & (days.day_of_week == 0)),
+        ("B", lambda days: days.is_month_end),
+    ],
+    ids=["the first", "the first Monday", "the last working day"],
+)
+def test_a_monthly_peak_shows_in_one_year(step, special):
+    days = pd.date_range("2021-01-01", periods=430, freq=step)
+    mean = 100 + 400.0 * special(days)
+    result = forecast(dated((mean + 5 * noise(430))[:390], step, days[0]), horizon=40)
+    assert_allclose(values_of(result.forecast), mean[390:], atol=8)
+
+
+@pytest.mark.parametrize("last", [0, 1000])
+def test_a_level_of_two_steps_may_yet_be_left(last):
+    rows = forecast([*(100 + 3 * noise(134)), last, last], horizon=5).forecast
+    assert inside(rows, 100).all()
+    assert inside(rows, last).all()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_has_no_season_and_no_special_day(seed):
     result = forecast(dated(autoregressive(1100, seed), "D"), horizon=30)
@@ -98,7 +124,7 @@ def test_a_daily_peak_keeps_its_hour_when_the_clocks_change():
     values = pd.Series(10 + 50.0 * (hours.hour == 7) + noise(hours.size), hours)
     frame = lagsift.forecast(values[:-96], horizon=96).to_pandas()
     assert frame.time.tolist() == hours[-96:].tolist()
-    assert frame.time.dt.hour[frame.value > 35].tolist() == [7] * 4
+    assert_allclose(frame.value, 10 + 50.0 * (hours.hour[-96:] == 7), atol=1.5)
 
 
 def test_seasons_can_be_given_or_ruled_out():

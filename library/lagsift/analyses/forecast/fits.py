@@ -20,6 +20,8 @@ from lagsift.base.arrays import Floats, Ints
 from lagsift.base.parallel import ParallelMap
 from lagsift.series.series import Series
 
+_ZEROS_BEFORE_A_LAUNCH = 5  # Times the longest later run of them, plus one.
+
 
 def _dumped(array: Floats) -> str:
     np.save(file := io.BytesIO(), array)
@@ -63,6 +65,7 @@ class GroupFitter:
         first, last = series.group_bounds[group : group + 2].tolist()
         present = first + np.flatnonzero(~np.isnan(series.column(settings.target)[first:end]))
         earliest = present.searchsorted(end - max(MOST_ANALOGUES, 2 * settings.history))
+        earliest = max(earliest, _launch(series.column(settings.target)[present]))
         self._start = start = int(present[min(earliest, present.size - FEWEST_VALUES)])
         if line := series.timeline:
             line = replace(line, starts=(line.starts[group] + (start - first) * line.step,))
@@ -113,3 +116,12 @@ class GroupFitter:
         seasons = [*self._forecaster.seasons, *self._forecaster.suggested]
         periods = [round(season.period) for season in seasons if not season.day]
         return min((period for period in periods if period < self._known), key=error, default=None)
+
+
+def _launch(values: Floats) -> int:
+    """How many leading zeros say only that the series had not begun, as before a product's launch."""
+    sold = np.flatnonzero(values)
+    if sold.size < FEWEST_VALUES:
+        return 0
+    longest = np.diff(sold, append=values.size).max()
+    return int(sold[0]) if sold[0] >= _ZEROS_BEFORE_A_LAUNCH * longest else 0

@@ -17,6 +17,7 @@ from lagsift.analyses.forecast.components.calendar import (
     whole_periods,
 )
 from lagsift.analyses.forecast.components.decomposition import decompose
+from lagsift.analyses.forecast.components.regressors import rare_events
 from lagsift.analyses.forecast.plan import affordable_history
 from lagsift.analyses.forecast.schema import ForecastSettings
 from lagsift.analyses.lag_selection.select import select_terms
@@ -123,8 +124,9 @@ class Forecaster:
         if search:
             self.suggested = suggested_seasons(self.series.timeline, length)
         logs = self._is_seasonal and settings.transform is None
+        events = rare_events([self.series.column(n) for n in settings.known_inputs], self._known)
         self._decompositions = decompose(
-            modelled, self._known, length, self.suggested, search, logs
+            modelled, self._known, length, self.suggested, search, logs, events
         )
         self.decomposition = self._decompositions["additive"]
         self.plain = self._adjusted = self.decomposition.adjusted("additive", seasonal=False)

@@ -13,7 +13,6 @@ from lagsift.analyses.forecast.combining.global_models import (
     MOST_ROWS,
     GlobalModels,
     Piece,
-    mean_change,
 )
 from lagsift.analyses.forecast.combining.stacking import stack
 from lagsift.analyses.forecast.fits import Array, GroupFit, GroupFitter
@@ -30,6 +29,7 @@ _INDEPENDENT_GROUPS = 8  # Groups share the shocks of one period, so more count 
 _DISAGREEMENT = 5.0  # A move of so many of a group's own standard errors halves its odds.
 _LEAST_WEIGHT = 0.15  # Of the model that has no prior weight. It may owe less to chance.
 _FEWEST_VALUES = 8
+_ROUNDING = 1e-9
 
 _FEWEST_VALIDATED, _MOST_VALIDATED = 4, 32
 _VALIDATED_STEPS, _VALIDATED_ORIGINS = 20_000, 400
@@ -107,14 +107,16 @@ class Pooling:
         ahead = np.concatenate([*origins.values()])[:, None] + np.arange(1, horizon + 1)
         is_known = ahead < ends[[*origins]].repeat(counts)[:, None]
         actual = np.where(is_known, self._values.take(ahead, mode="clip"), np.nan)
-        scales = np.repeat(
-            [mean_change(self._values[starts[g] : ends[g]]) for g in origins], counts
-        )
         errors = np.concatenate([own[:, None], pooled], axis=1) - actual[:, None]
         steps = int(np.cumprod((~np.isnan(actual)).any(axis=0)).sum())
         if not steps:
             return None
-        errors = (errors[..., :steps].T / np.maximum(scales, np.nanmax(np.abs(errors)) * 1e-30)).T
+        errors = errors[..., :steps]
+        # Each group counts alike, whatever its units. Rounding is no error.
+        sizes = np.fmax(np.abs(errors), _ROUNDING * np.abs(own[:, None, :steps])).mean(axis=(1, 2))
+        groups = np.arange(len(counts)).repeat(counts)
+        scales = (np.bincount(groups, sizes) / counts)[groups] + 1e-300
+        errors /= scales[:, None, None]
 
         prior = _PRIOR / (1 + np.median((ends - starts)[[*origins]]) / _HALF_THE_PRIOR)
         each = np.maximum(np.mean(counts) / np.arange(1, steps + 1), 1)

@@ -54,7 +54,7 @@ class Forecast(BaseSpec):
     """Columns whose values are known ahead, given in final rows where the target is blank."""
     inputs: list[str] = Field(default_factory=list, max_length=MAX_INPUTS)
     """Other columns to draw past values from. Their future is never needed."""
-    group: str | None = None
+    group: str | None = Field(default=None, coerce_numbers_to_str=True)
     """The label of the one group to forecast. By default, every group is."""
     method: Method = "auto"
     """`auto` combines the others, by their errors in validation."""

@@ -28,6 +28,7 @@ _ERROR_POWER, _HALF_POWER = 4.2, 80
 # Where errors do not grow with the step, a large excess is a fault of form, not luck. From M3.
 _MISFIT, _FLATNESS_POWER = 8.0, 8
 _AFTER_A_SHIFT = 2.0  # Over the values since: the share of variance that the new level adds.
+_DOUBTFUL_STEPS = 2
 _NEIGHBOURS = 64
 _FADING = 0.9 ** np.arange(24)  # The weights of the latest errors.
 _LEAST_WEIGHT = 0.01  # A model with less at every step is not worth its time.
@@ -47,10 +48,11 @@ class Paths(NamedTuple):
 class Ensemble:
     def __init__(self, validation: Validation, members: Sequence[Member]) -> None:
         self._validation, actual, measured = validation, validation.actual, validation.measured
-        reference = best_of(members).validated
+        best = best_of(members)
+        reference, in_logs = best.validated, best.view.form == "log"
         for member in members if np.isnan(reference).any() else ():
             reference = np.where(np.isnan(reference), member.validated, reference)
-        self._scale = LevelScale(validation.known_values, reference, actual - reference)
+        self._scale = LevelScale(validation.known_values, reference, actual - reference, in_logs)
         validated = np.stack([member.validated for member in members], axis=1)
         errors = (validated - actual[:, None]) / self._scale.at(reference)[:, None]
         errors /= np.abs(np.nan_to_num(actual - reference)).max() or 1.0  # Squares could overflow.
@@ -106,6 +108,12 @@ class Ensemble:
             factors *= np.sqrt(1 + _AFTER_A_SHIFT / (origins.steps - shift + 1).clip(1))[:, None]
         spreads, offsets = self._intervals.predict(self._predictors(origins))
         offsets *= factors[..., None, None]
+        if shift:
+            # A level that has held so briefly may be a pair of outliers.
+            before = validation.levels[:shift]
+            size = validation.known_values[-1] - before[~np.isnan(before)][-1]
+            fresh = origins.steps - shift < _DOUBTFUL_STEPS
+            offsets[fresh, ..., int(size < 0)] -= size
         if validation.table.has_gaps and validation.excludes_gaps:
             offsets = np.hypot(offsets, self._cost_of_gaps(origins)[..., None]) * [-1, 1]
         return Paths(values, spreads * factors, offsets)

@@ -99,7 +99,7 @@ def _scales(pieces: list[Piece], training: int) -> tuple[Floats, Floats, bool]:
     """Each piece's mean and spread, and whether to difference. The first are for `training`."""
     known = [piece.values[: piece.known] for piece in pieces]
     means = np.array([np.nanmean(values) for values in known])
-    changes = np.array([mean_change(values) for values in known])
+    changes = np.array([_mean_change(values) for values in known])
     spreads = np.maximum([np.nanstd(values) for values in known], changes / 2)
     summed = bool(np.median((changes / spreads)[:training]) < _PERSISTENT)
     typical = np.median(spreads[:training])
@@ -108,5 +108,5 @@ def _scales(pieces: list[Piece], training: int) -> tuple[Floats, Floats, bool]:
     return means, changes if summed else spreads, summed
 
 
-def mean_change(values: Floats) -> float:
+def _mean_change(values: Floats) -> float:
     return float(np.abs(np.diff(values[~np.isnan(values)])).mean()) or 1e-300

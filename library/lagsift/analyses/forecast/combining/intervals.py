@@ -16,6 +16,7 @@ from lagsift.analyses.forecast.combining.validation import nearest_measured
 from lagsift.base.arrays import Bools, Floats, Ints
 
 _POWERS = np.linspace(0, 1, 5)
+_ODDS_IN_LOGS = 8.0  # The prior log odds of a power of 1 against 0.
 _PRIOR_ERRORS = 40  # How many errors Student's t is worth.
 # A short series' errors are partly in sample, and say little of its trend. Chosen on M3.
 _PARAMETERS, _DRIFT_DOUBT = 6.0, 1.5
@@ -29,7 +30,8 @@ _TINY = 1e-300
 class LevelScale:
     """The spread of errors as a power of the level: 0 for most series, and 1 for many that grow."""
 
-    def __init__(self, values: Floats, forecasts: Floats, errors: Floats) -> None:
+    def __init__(self, values: Floats, forecasts: Floats, errors: Floats, in_logs: bool) -> None:
+        """Forecasts that were made `in_logs` are likely to err in proportion."""
         positive, known = values[values > 0], ~np.isnan(errors)
         self._power, self._floor, self._unit = 0.0, 1.0, 1.0
         if positive.size and not (values < 0).any() and known.any():
@@ -38,6 +40,7 @@ class LevelScale:
             sizes = np.exp(-_POWERS[:, None] * logs) @ np.abs(errors[known]) / self._unit + _TINY
             # The likelihood of Laplace errors, of which those of one origin count as one.
             fits = -len(errors) / 2 * (np.log(sizes) + _POWERS * logs.mean())
+            fits += _ODDS_IN_LOGS * in_logs * _POWERS
             weights = np.exp(fits - fits.max())
             self._power = _POWERS @ weights / weights.sum()
 

@@ -9,6 +9,7 @@ import numpy as np
 from lagsift.analyses.forecast.combining.lag_models import NONLINEAR_PRIOR, LagModels
 from lagsift.analyses.forecast.combining.validation import Member
 from lagsift.analyses.forecast.components.decomposition import Adjusted
+from lagsift.analyses.forecast.models.interpolant import fit_interpolant
 from lagsift.analyses.forecast.models.nystrom import (
     HELD_FOLDS,
     Features,
@@ -19,12 +20,13 @@ from lagsift.analyses.forecast.models.nystrom import (
     Window,
 )
 from lagsift.analyses.forecast.tasks import evenly
-from lagsift.analyses.forecast.windows import Model
+from lagsift.analyses.forecast.windows import Model, lags_of
 from lagsift.base.arrays import Ints
 from lagsift.series.rows import Term, newest_first
 
 # All of these were chosen on a third of the flows, and on the long series.
 _MEMORIES = 1.5, 3.5, 8, 18, 40  # Steps over which a lag's weight in the kernel falls by e.
+_PLAIN_LAGS = 18
 _RECENT_LAGS, _RECENT_WEIGHT = 12, 0.3  # Of the target, beside the terms of other columns.
 # In nats for each row, over a linear fit to the same terms.
 _NONLINEAR_GAIN, _DETERMINISTIC_GAIN = 0.01, 0.25
@@ -38,8 +40,9 @@ _PILOT_ORIGINS, _PILOT_FORECASTS = 240, 3000
 _PILOT_CENTRES, _DETERMINISTIC_PILOT_CENTRES = 100, 250
 _KERNEL_WORK = 1.5e9  # Rows times centres squared.
 _FEWEST_CENTRES, _MOST_CENTRES = 200, 800
-_MAPS, _DOMINANT_MAPS, _ROWS_OF_ALL_MAPS = 2, 5, 20_000
+_MAPS, _DOMINANT_MAPS, _ROWS_OF_ALL_MAPS = 2, 4, 20_000
 _MOST_ROWS = 12_000
+_INTERPOLATED_ROWS, _MOST_TO_INTERPOLATE = 2400, 5000
 
 
 @dataclass
@@ -68,7 +71,14 @@ class KernelModels:
             window = {t: math.exp(t.offset / memory) for t in own if -t.offset < 3 * memory}
             if window and (len(windows) < 2 or len(window) > len(windows[-1])):
                 windows.append(window | {t: 0.5 for t in chosen if t not in window and memory < 4})
-        return windows
+        return windows + [self._plain] * bool(self._plain)
+
+    @property
+    def _plain(self) -> Window:
+        """Consecutive lags of equal weight, which suit a flow."""
+        lags = lags_of(self.lags.settings.target, _PLAIN_LAGS)
+        is_open = not self.lags.is_given and self.lags.own[:_PLAIN_LAGS] == lags
+        return dict.fromkeys(lags, 1.0) if is_open else {}
 
     def _terms_of_later_steps(self) -> list[Term]:
         """For a later target, what another column says of it comes that much later."""
@@ -101,7 +111,12 @@ class KernelModels:
         median = Median([*validation.parallel_map(lambda fit: fit.model(smoothing), fits)])
         prior = 0 if inputs else (_DOMINANT_PRIOR if dominant else NONLINEAR_PRIOR) * lags.trust
         members = [validation.member("kernel_ridge", median, self.view, prior, inputs)]
-        if steps < lags.direct_steps:
+        rows = validation.with_early_rows(validation.rows, self._plain) if self._plain else None
+        if rows and not inputs and fits[0].is_noise_free and len(rows) <= _MOST_TO_INTERPOLATE:
+            training = validation.training(self.view, 1, rows.thinned(_INTERPOLATED_ROWS))
+            exact = fit_interpolant(training, search.metric_of(self._plain))
+            members.append(validation.member("kernel_ridge", exact, self.view, prior))
+        elif steps < lags.direct_steps:
             direct = self._fit(pilots[0], 0, lags.direct_steps, dominant).model()
             prior = NONLINEAR_PRIOR * lags.trust
             members.append(validation.member("kernel_ridge", direct, self.view, prior))

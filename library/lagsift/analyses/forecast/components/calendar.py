@@ -14,6 +14,7 @@ from lagsift.series.timeline import Timeline
 
 YEAR = 365.25
 _DAY = 86_400
+_WORKING_DAYS = 3  # At each end of a month.
 _AFTER_EASTER = range(-48, 64)  # From Carnival to Corpus Christi.
 
 
@@ -27,6 +28,8 @@ class Season(NamedTuple):
     phases: Ints
     day: float | None = None
     """For the effects of single days, such as holidays: the steps in a day."""
+    steady: Ints | None = None
+    """Where the clocks change: the phases as they would be if they did not."""
 
 
 def periodic(period: float, length: int, shift: Floats | float = 0) -> Season:
@@ -66,7 +69,8 @@ def suggested_seasons(line: Timeline | None, length: int) -> list[Season]:
         offsets = _utc_offsets(times.astype("M8[D]"), line.zone)
         times += offsets.astype("m8[s]")
         moved = (offsets - offsets[0]) / line.step
-        seasons = [periodic(season.period, length, moved) for season in seasons]
+        if moved.any():
+            seasons = [periodic(s.period, length, moved)._replace(steady=s.phases) for s in seasons]
     dates = times.astype("M8[D]")
     years = dates.astype("M8[Y]")
     # Counted back from the end of the year, so that a leap day moves only January and February.
@@ -94,11 +98,23 @@ def _special_days(dates: NDArray[np.datetime64], day: float) -> list[Season]:
     known = np.arange(years[0], years[-1] + 1).clip(1583 - 1970, 4099 - 1970)
     sundays = np.array([easter(1970 + year) for year in known.tolist()], "M8[D]")
     moved = (dates - sundays[years - years[0]]).view(np.int64) - _AFTER_EASTER.start
-    tables = {
-        "date": (years, 31 * (month % 12) + into),
-        "day of the month": (month, np.where(left, into, 30)),
-        "Easter": (years, np.where(moved < len(_AFTER_EASTER), moved, -1).clip(-1)),
-        "nth weekday of a month": (years, np.where(into < 28, 4 * weekday + into // 7, -1)),
-        "last weekday of a month": (years, np.where(left < 7, weekday, -1)),
+    firsts = months.astype("M8[D]")
+    before, after = np.busday_count(firsts, dates), np.busday_count(dates + 1, dates + 1 + left)
+    working = np.where(
+        after < _WORKING_DAYS, after + _WORKING_DAYS, np.where(before < _WORKING_DAYS, before, -1)
+    )
+    monthly = {
+        "day of the month": np.where(left, into, 30),
+        "working day of the month": np.where(np.is_busday(dates), working, -1),
+        "weekday of each month": 5 * (weekday % 7) + into // 7,
     }
-    return [Season(name, YEAR * day, *table, day) for name, table in tables.items()]
+    yearly = {
+        "date": 31 * (month % 12) + into,
+        "Easter": np.where(moved < len(_AFTER_EASTER), moved, -1).clip(-1),
+        "nth weekday of a month": np.where(into < 28, 4 * weekday + into // 7, -1),
+        "last weekday of a month": np.where(left < 7, weekday, -1),
+    }
+    return [
+        *(Season(name, YEAR / 12 * day, month, phases, day) for name, phases in monthly.items()),
+        *(Season(name, YEAR * day, years, phases, day) for name, phases in yearly.items()),
+    ]

@@ -12,7 +12,7 @@ from lagsift.analyses.forecast.components.regressors import Regressors, regressi
 from lagsift.analyses.forecast.components.seasons import Effects, find_seasons, fit_effects
 from lagsift.analyses.forecast.kernels.filters import moving_mean
 from lagsift.analyses.forecast.windows import LIMIT, Origins, Table
-from lagsift.base.arrays import Floats
+from lagsift.base.arrays import Floats, Ints
 from lagsift.series.series import Series
 
 Form = Literal["additive", "multiplicative", "log"]
@@ -61,6 +61,8 @@ class Decomposition:
     length: int
     """With the steps to be forecast."""
     floor: float | None = None
+    events: Ints | None = None
+    """Steps at which a known input is out of the ordinary. They are no outliers, nor shifts."""
 
     def fit(
         self, seasons: Sequence[Season], search: bool, regressors: Regressors | None = None
@@ -77,6 +79,7 @@ class Decomposition:
             self.tried = find_seasons(cleaned, seasons, self.length) if search else list(seasons)
             self.effects = self._effects(cleaned, regressors)
             rest = self._values - self.effects.fitted[: values.size]
+            rest[[] if self.events is None else self.events] = np.nan
             self.interventions = find_interventions(rest, self.known)
             before, cleaned = cleaned, self._cleaned()[: self.known]
             if np.array_equal(before[-_FITTED_STEPS:], cleaned[-_FITTED_STEPS:], equal_nan=True):
@@ -100,6 +103,10 @@ class Decomposition:
         if form == "log":
             # Duan's (1983) smearing, without which the forecast would be the geometric mean.
             noise = (known - moving_mean(known, _NEARBY_STEPS)) / (1 - 1 / _NEARBY_STEPS)
+            ends = min(
+                _NEARBY_STEPS // 2, (noise.size - 1) // 2
+            )  # There, a trend looks like noise.
+            noise = noise[ends : noise.size - ends]
             levels += np.log(np.mean(np.exp((noise - noise.mean()).clip(max=LARGEST_LOGARITHM))))
         columns = np.vstack([standardised, self.series.values[1:]])
         table = Table(Series(self.series.names, columns, self.series.group_bounds), self.known)
@@ -122,15 +129,21 @@ class Decomposition:
 
 
 def decompose(
-    series: Series, known: int, length: int, seasons: Sequence[Season], search: bool, logs: bool
+    series: Series,
+    known: int,
+    length: int,
+    seasons: Sequence[Season],
+    search: bool,
+    logs: bool,
+    events: Ints | None,
 ) -> dict[Form, Decomposition]:
     """With `logs`, a series that is never negative is decomposed in logarithms too."""
-    additive = Decomposition(series, known, length).fit(seasons, search)
+    additive = Decomposition(series, known, length, None, events).fit(seasons, search)
     values = series.values[0, :known]
     least = np.nanmin(values)
     if not (logs and 0 <= least < np.nanmax(values)):
         return {"additive": additive}
-    in_logs = Decomposition(series, known, length, 0 if least else -np.nanmean(values) / 10)
+    in_logs = Decomposition(series, known, length, 0 if least else -np.nanmean(values) / 10, events)
     again = search and not additive.effects.seasons
     in_logs.fit(seasons if again else additive.tried, again)
     return {"additive": additive, "multiplicative": in_logs, "log": in_logs}

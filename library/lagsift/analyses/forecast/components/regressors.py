@@ -16,6 +16,7 @@ from lagsift.base.arrays import Floats, Ints
 _ROWS_FOR_EACH_KNOT, _MOST_KNOTS = 100, 7
 _ROWS_FOR_EACH_LAG, _MOST_LAGS = 60, 7
 _LONGEST_LAG = 72
+_USUAL_SHARE = 0.75
 _LEAST_WIDTH = 56
 _HARMONICS_OF_SPLINES, _HARMONICS_OF_CATEGORIES, _HARMONICS = 2, 6, 12
 _CHANCE, _CHANCE_OF_A_FEATURE = 8.0, 1.5  # Noise passes these in about one series of twenty.
@@ -74,6 +75,17 @@ def make_regressors(
     return Regressors(
         values, np.repeat(np.arange(count), sizes[:count]), [n for n, _ in ordered[:count]]
     )
+
+
+def rare_events(inputs: Iterable[Floats], known: int) -> Ints | None:
+    """The steps at which an input that mostly has one value, such as a promotion, has another."""
+    events = []
+    for column in inputs:
+        levels, counts = np.unique(column[:known], return_counts=True)
+        if counts.max() >= _USUAL_SHARE * known:
+            usual = levels[counts.argmax()]
+            events.append(np.flatnonzero((column != usual) & ~np.isnan(column)))
+    return np.concatenate(events) if events else None
 
 
 def regression_effects(

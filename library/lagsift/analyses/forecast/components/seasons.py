@@ -48,18 +48,24 @@ class Effects(NamedTuple):
     seasons: list[Season]
     """Those that have any effect."""
     irregular: Floats
-    """The part of `cross_fitted` that no lag could predict, such as holidays."""
+    """The part of `cross_fitted` that no lag could predict: holidays, and changes of the clock."""
 
 
 def find_seasons(values: Floats, suggested: Sequence[Season], length: int) -> list[Season]:
-    """The periods that fold the series best, one at a time, and then the special days."""
+    """The periods that fold the series best, one at a time, and the special days."""
     left, found = _detrended(values), list[Season]()
     likely = [season for season in suggested if not season.day]
+    days = untried = [season for season in suggested if season.day]
     # Where the calendar tells of the long seasons, a few coincidences are no evidence of another.
-    cycles = 4 if any(season.day for season in suggested) else 2
+    cycles = 4 if days else 2
     while len(found) < _MOST_PERIODS:
         whitened = _prewhitened(left, 1)
-        if (best := _best(whitened, likely) or _sought(left, whitened, length, cycles)) is None:
+        best = _best(whitened, likely)
+        # A monthly peak would pass for a season of 30 or 61 days.
+        if untried and (best is None or best.period > untried[0].period):
+            (days, left), untried = _special_days(left, untried), []
+            continue
+        if (best := best or _sought(left, whitened, length, cycles)) is None:
             break
         if any(abs(best.period / season.period - 1) < 0.02 for season in found):
             break
@@ -68,11 +74,10 @@ def find_seasons(values: Floats, suggested: Sequence[Season], length: int) -> li
         likely = [season for season in likely if season.period > 1.02 * best.period]
         counts, sums = _by_phase(left, best.phases)
         left = left - (sums / np.maximum(counts, 1))[best.phases[: left.size]]
-    days = [season for season in suggested if season.day]
-    days = days or [
-        season._replace(name="date", day=1) for season in found if season.period == YEAR
-    ]
-    return sorted([*found, *days], key=lambda season: (season.period, not season.day))
+    if cycles == 2:
+        days = [season._replace(name="date", day=1) for season in found if season.period == YEAR]
+    first = min((season.period for season in days), default=0)
+    return sorted([*days, *found], key=lambda season: first if season.day else season.period)
 
 
 def fit_effects(values: Floats, seasons: Sequence[Season], length: int) -> Effects:
@@ -80,16 +85,45 @@ def fit_effects(values: Floats, seasons: Sequence[Season], length: int) -> Effec
     for _ in range(1 + (len(seasons) > 1 or bool(np.isnan(values).any()))):
         for own, cross, season in zip(fitted, crossed, seasons, strict=True):
             rest = values - fitted.sum(axis=0)[: values.size]
-            if season.day:
-                # A day may have millions of steps, and no window need be wider than this.
-                trend = moving_median(rest, min(round(_NEARBY_DAYS * season.day), 2 * rest.size))
-            else:
-                trend = moving_mean(rest, round(season.period))
-            own[:], cross[:] = _effect(rest - trend + own[: values.size], season)
+            own[:], cross[:] = _effect(rest - _trend(rest, season) + own[: values.size], season)
     kept = [season for season, own in zip(seasons, fitted, strict=True) if own.any()]
     crossed[:, values.size :] = fitted[:, values.size :]
-    days = [bool(season.day) for season in seasons]
-    return Effects(fitted.sum(axis=0), crossed.sum(axis=0), kept, crossed[days].sum(axis=0))
+    irregular = crossed[[bool(season.day) for season in seasons]].sum(axis=0)
+    for own, season in zip(fitted, seasons, strict=True):
+        if season.steady is not None:
+            by_phase = np.zeros(round(season.period))
+            by_phase[season.phases] = own
+            irregular += own - by_phase[season.steady]
+    return Effects(fitted.sum(axis=0), crossed.sum(axis=0), kept, irregular)
+
+
+def _special_days(values: Floats, tables: list[Season]) -> tuple[list[Season], Floats]:
+    """Those that explain anything, the best first, and what they leave. They overlap a lot."""
+    trend, found = _trend(values, tables[0]), []
+    left = values - trend
+    while tables:
+        effects = [_effect(left, season)[0][: left.size] for season in tables]
+        gains = np.nansum(left**2) - np.nansum((left - effects) ** 2, axis=1)
+        if gains.max() <= 0:
+            break
+        best = int(gains.argmax())
+        found.append(tables[best])
+        left -= effects[best]
+        tables = [own for place, own in enumerate(tables) if place != best and gains[place] > 0]
+    return found, left + trend
+
+
+def _trend(values: Floats, season: Season) -> Floats:
+    """A moving mean over the period, which goes on in a straight line at its ends."""
+    if season.day:
+        return moving_median(values, min(round(_NEARBY_DAYS * season.day), 2 * values.size))
+    width = round(season.period)
+    trend, reach = moving_mean(values, width), width // 2
+    if (span := min(width, values.size - 1 - 2 * reach)) >= reach:
+        for ordered in trend, trend[::-1]:
+            rise = np.nan_to_num(ordered[reach + span] - ordered[reach])
+            ordered[:reach] += rise / span * np.arange(-reach, 0)
+    return trend
 
 
 def _effect(detrended: Floats, season: Season) -> tuple[Floats, Floats]:

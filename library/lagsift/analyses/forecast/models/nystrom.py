@@ -6,7 +6,6 @@ from their own gradients, as recursive feature machines do (Radhakrishnan et al.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,11 +22,14 @@ HELD_FOLDS = 1, FOLDS - 1
 
 _PILOT_ROWS, _GRADIENTS = 1600, 600
 _SCREENING_CENTRES = 60
-_WIDTH = 0.6  # Of a kernel, over the points' RMS distance from their mean. Chosen on the flows.
+_WIDTH = 0.48  # Of a kernel, over the points' RMS distance from their mean. Chosen on the flows.
+_WIDENINGS = 0.7, 1.8
 _MOST_AXES = 24
 _ROWS_FOR_EACH_CENTRE = 3
+_NOISE_OF_TERMS = 1e-5  # A variance. On the flows, anything from 1e-6 to 1e-2 does as well.
 _JITTER = 1e-10
 _LEAST_PENALTY = 3e-14  # For each row. With less, rounding decides a noise-free fit.
+_NOISE_FREE = 3e-8  # A penalty for each row. Noise of 3% gives 1e-6 or more.
 _MARGIN = 0.2  # Of the range, beyond which no forecast goes.
 _LUCK = 5.0  # Nats of marginal likelihood, which a linear series seldom gives the kernels.
 _TINY = 1e-100
@@ -42,15 +44,25 @@ class Metric(NamedTuple):
     """Axes by terms. Along these axes, a kernel has unit width."""
 
     @classmethod
-    def of(cls, terms: list[Term], stretch: Floats, values: Floats, width: float = _WIDTH) -> Self:
+    def of(
+        cls,
+        terms: list[Term],
+        stretch: Floats,
+        values: Floats,
+    ) -> Self:
         """`stretch` is terms by axes. Of the stretched `values`, the principal axes are kept."""
         points = (values - values.mean(axis=0)) @ stretch
         sizes, axes = np.linalg.eigh(points.T @ points / max(len(points), 1))
-        size = width * math.sqrt(max(sizes.sum(), 1e-12))
+        size = _WIDTH * math.sqrt(max(sizes.sum(), 1e-12))
         return cls(terms, np.ascontiguousarray((stretch @ axes[:, ::-1][:, :_MOST_AXES]).T) / size)
 
     def widened(self, factor: float) -> "Metric":
         return Metric(self.terms, self.projection / factor)
+
+
+def limits_of(futures: Floats) -> tuple[float, float]:
+    margin = _MARGIN * np.ptp(futures)
+    return float(futures.min() - margin), float(futures.max() + margin)
 
 
 class Features:
@@ -82,13 +94,22 @@ class Features:
         features = np.hstack([np.ones((len(values), 1)), values, whitened])
         return features, self._futures[rows] - (values @ self._latest)[:, None]
 
+    def damped(self, moments: Moments) -> Moments:
+        """As if the terms had a little noise (Bishop, 1995).
+
+        Otherwise a smooth series' linear part rests on its high differences, and diverges when
+        it is iterated.
+        """
+        gram, terms = moments.gram.copy(), np.arange(1, 1 + len(self.metric.terms))
+        gram[..., terms, terms] += _NOISE_OF_TERMS * gram[..., :1, 0]
+        return moments._replace(gram=gram)
+
     def model(self, fits: Floats) -> Autoregression:
         """From coefficients that are folds by features by outputs."""
         coefficients, count = np.ascontiguousarray(fits.transpose(0, 2, 1)), self.count
         coefficients[..., 1:-count] += self._latest
         coefficients[..., -count:] = coefficients[..., -count:] @ self._whitening
-        margin = _MARGIN * np.ptp(self._futures)
-        limits = float(self._futures.min() - margin), float(self._futures.max() + margin)
+        limits = limits_of(self._futures)
         terms, no_regressors = self._table.places(self.metric.terms), np.empty((0, 0))
         fit = Map(terms, no_regressors, self.metric.projection, self._centres, coefficients, limits)
         return Autoregression(self._table, fit)
@@ -99,10 +120,15 @@ class KernelRidge:
         self._features = features
 
     def fit(self, training: Training) -> Self:
-        self._rows, design = len(training.rows), self._features.fit(training).design
-        self._moments = fold_moments(training.rows.folds, design, training.parallel_map)
+        features, self._rows = self._features.fit(training), len(training.rows)
+        moments = fold_moments(training.rows.folds, features.design, training.parallel_map)
+        self._moments = features.damped(moments)
         self._penalty = best_fit(self._moments.total(), self._rows).penalty
         return self
+
+    @property
+    def is_noise_free(self) -> bool:
+        return bool(self._penalty < _NOISE_FREE * self._rows)
 
     def model(self, smoothing: float = 1.0) -> Autoregression:
         """With the likeliest penalty times `smoothing`."""
@@ -111,18 +137,16 @@ class KernelRidge:
 
 
 class Pilot:
-    """A small fit without folds. Its `gain` over a linear fit of the same terms is in nats."""
+    """A small fit without folds."""
 
     def __init__(self, features: Features) -> None:
         self._features, self.metric = features, features.metric
 
     def fit(self, training: Training) -> Self:
-        features, rows = self._features.fit(training), len(training.rows)
-        gram, cross, squares = moments = Moments.of(*features.design(slice(None)))
-        fit, line = best_fit(moments, rows), slice(-features.count)
-        linear = best_fit(Moments(gram[line, line], cross[line], squares), rows)
-        self.model = features.model(fit.coefficients[None])
-        self.gain, self.freedom = (linear.cost - fit.cost) / 2, fit.freedom
+        features = self._features.fit(training)
+        moments = features.damped(Moments.of(*features.design(slice(None))))
+        fit = best_fit(moments, len(training.rows))
+        self.model, self.freedom = features.model(fit.coefficients[None]), fit.freedom
         return self
 
     def learnt_metric(self, power: float) -> Metric:
@@ -165,26 +189,32 @@ class MetricSearch:
 
     def gain(self, windows: Sequence[Window]) -> float:
         """The most that kernels add to a linear fit of the same terms, in nats for each row."""
-        fit = partial(self._pilot, _SCREENING_CENTRES)
-        pilots = self._training.parallel_map(fit, self._metrics(windows))
-        return max(pilot.gain - _LUCK for pilot in pilots) / len(self._training.rows)
+        rows = len(self._training.rows)
+
+        def gain(metric: Metric) -> float:
+            features = Features(metric, _SCREENING_CENTRES, self._seed).fit(self._training)
+            gram, cross, squares = moments = Moments.of(*features.design(slice(None)))
+            line = slice(-features.count)
+            linear = best_fit(Moments(gram[line, line], cross[line], squares), rows)
+            return (linear.cost - best_fit(moments, rows).cost) / 2
+
+        return (
+            max(self._training.parallel_map(gain, [*map(self.metric_of, windows)])) - _LUCK
+        ) / rows
 
     def run(self, windows: Sequence[Window], centres: int) -> None:
-        self._try(self._metrics(windows), centres)
+        self._try([*map(self.metric_of, windows)], centres)
         self._try([pilot.learnt_metric(0.25) for _, pilot in self.ranking[:2]], centres)
         _, best = self.ranking[0]
-        self._try([best.learnt_metric(0.5), *map(best.metric.widened, (0.5, 2))], centres)
+        self._try([best.learnt_metric(0.5), *map(best.metric.widened, _WIDENINGS)], centres)
 
-    def _metrics(self, windows: Sequence[Window]) -> list[Metric]:
-        table, rows = self._training.table, self._training.rows
-        return [Metric.of([*w], np.diag([*w.values()]), table.read(rows, [*w])) for w in windows]
-
-    def _pilot(self, centres: int, metric: Metric) -> Pilot:
-        return Pilot(Features(metric, centres, self._seed)).fit(self._training)
+    def metric_of(self, window: Window) -> Metric:
+        values = self._training.table.read(self._training.rows, [*window])
+        return Metric.of([*window], np.diag([*window.values()]), values)
 
     def _try(self, metrics: Sequence[Metric], centres: int) -> None:
         def scored(metric: Metric) -> tuple[float, Pilot]:
-            pilot = self._pilot(centres, metric)
+            pilot = Pilot(Features(metric, centres, self._seed)).fit(self._training)
             return self._error(pilot.model), pilot
 
         self.ranking += self._training.parallel_map(scored, metrics)
