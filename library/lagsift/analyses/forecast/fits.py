@@ -119,7 +119,7 @@ class GroupFitter:
 
 
 def _launch(values: Floats) -> int:
-    """How many leading zeros say only that the series had not begun, as before a product's launch."""
+    """How many leading zeros say only that the series had not begun, as before a launch."""
     sold = np.flatnonzero(values)
     if sold.size < FEWEST_VALUES:
         return 0

@@ -62,7 +62,7 @@ class Decomposition:
     """With the steps to be forecast."""
     floor: float | None = None
     events: Ints | None = None
-    """Steps at which a known input is out of the ordinary. They are no outliers, nor shifts."""
+    """Steps at which a known input is unusual. They tell of no season, outlier or shift."""
 
     def fit(
         self, seasons: Sequence[Season], search: bool, regressors: Regressors | None = None
@@ -76,11 +76,14 @@ class Decomposition:
         # An outlier can hide a season, and a season's peak can pass for an outlier.
         for _ in range(_MOST_PASSES):
             cleaned[:-_FITTED_STEPS] = np.nan
-            self.tried = find_seasons(cleaned, seasons, self.length) if search else list(seasons)
+            self.tried = (
+                find_seasons(self._without_events(cleaned), seasons, self.length)
+                if search
+                else list(seasons)
+            )
             self.effects = self._effects(cleaned, regressors)
             rest = self._values - self.effects.fitted[: values.size]
-            rest[[] if self.events is None else self.events] = np.nan
-            self.interventions = find_interventions(rest, self.known)
+            self.interventions = find_interventions(self._without_events(rest), self.known)
             before, cleaned = cleaned, self._cleaned()[: self.known]
             if np.array_equal(before[-_FITTED_STEPS:], cleaned[-_FITTED_STEPS:], equal_nan=True):
                 break
@@ -111,6 +114,11 @@ class Decomposition:
         columns = np.vstack([standardised, self.series.values[1:]])
         table = Table(Series(self.series.names, columns, self.series.group_bounds), self.known)
         return Adjusted(table, levels, spreads, effects, seasons, form, self.floor or 0.0)
+
+    def _without_events(self, values: Floats) -> Floats:
+        if self.events is None:
+            return values
+        return np.where(np.isin(np.arange(values.size), self.events), np.nan, values)
 
     def _cleaned(self) -> Floats:
         cleaned: Floats = self._values - self.interventions.shifts
