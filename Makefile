@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
 BIN := .venv/bin
 
-.PHONY: demo install dev browser lint test peers bench generate
+.PHONY: demo install dev browser lint pytest test peers bench generate
 
 demo: install
 	@$(BIN)/python examples/series.py > demo.csv
@@ -30,8 +30,12 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint browser
+pytest: browser
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# Side by side, as the linters would leave a core idle.
+test:
+	@$(MAKE) --no-print-directory --jobs=2 lint pytest
 
 peers: $(UV)
 	$(SYNC) --all-extras --group bench

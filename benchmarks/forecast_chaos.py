@@ -38,8 +38,13 @@ def ratios(flows, noise):
 
 def main():
     print_row(["Systems", "Count", "No noise", "3% noise", "Worst"], header=True)
-    sets = {"Reference flows": np.load(DATA / "accuracy/flows.npz")}
-    for name, flows in (sets | {"Other flows, unseen": forecast_systems.flows()}).items():
+    others = [*forecast_systems.flows().items()]
+    sets = {
+        "Reference flows": np.load(DATA / "accuracy/flows.npz"),
+        "Other flows, tuned on": dict(others[::2]),
+        "Other flows, unseen": dict(others[1::2]),
+    }
+    for name, flows in sets.items():
         own = np.array([[*ratios(flows, noise)] for noise in NOISES])
         means = [*map(geometric_mean, own), own.max()]
         print_row([name, len(flows), *(f"{ratio:.2f}" for ratio in means)])

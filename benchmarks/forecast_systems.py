@@ -1,4 +1,4 @@
-"""Chaotic systems that are not among the reference flows, and so shaped no choice."""
+"""Chaotic systems that are not among the reference flows."""
 
 import numpy as np
 from scipy.integrate import odeint

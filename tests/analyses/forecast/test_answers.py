@@ -39,6 +39,12 @@ def test_chaos_is_followed_for_many_steps():
     assert_allclose(values_of(result.forecast), values[2000:], atol=0.01)
 
 
+def test_a_flow_without_noise_is_followed_for_two_turns():
+    values = systems.lorenz(2 * 1660)[::2]
+    result = forecast(values[:1600], horizon=60)
+    assert_allclose(values_of(result.forecast), values[1600:], atol=values.std() / 100)
+
+
 def test_a_smooth_swing_past_all_earlier_ones_is_no_shift():
     values = sine(600, 40) * np.where(np.arange(600) < 500, 1, np.arange(600) / 10 - 49)
     assert not find_interventions(values, known=500).shifts.any()

@@ -1,5 +1,7 @@
 """What must not change a forecast: the future, the threads, the units, and a wild value."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -36,19 +38,19 @@ CASES = [
 
 
 @pytest.mark.parametrize(("name", "spec"), CASES)
-@pytest.mark.parametrize("origin", [399, 450])
-def test_values_after_an_origin_never_change_its_forecast(name, spec, origin):
-    def from_earlier_origins(columns):
-        result = forecast(columns, target="x", horizon=4, holdout=100, **spec)
+def test_values_after_an_origin_never_change_its_forecast(name, spec):
+    def up_to(origin, result):
         rows = [row for row in result.predictions if row.index - row.step <= origin]
         return {(row.index, row.step): (row.value, row.intervals) for row in rows}
 
-    changed = {column: values.copy() for column, values in SERIES[name].items()}
-    for values in changed.values():
-        values[origin + 1 :] *= np.exp(5 * noise(499 - origin, seed=1))
-    before = from_earlier_origins(SERIES[name])
-    assert before
-    assert before == from_earlier_origins(changed)
+    run = partial(forecast, target="x", horizon=4, holdout=100, **spec)
+    before = run(SERIES[name])
+    for origin in 399, 450:
+        changed = {column: values.copy() for column, values in SERIES[name].items()}
+        for values in changed.values():
+            values[origin + 1 :] *= np.exp(5 * noise(499 - origin, seed=1))
+        assert up_to(origin, before)
+        assert up_to(origin, before) == up_to(origin, run(changed))
 
 
 def test_the_backtest_starts_with_the_forecast_of_the_series_cut_there():
@@ -68,10 +70,9 @@ def test_with_a_holdout_the_forecast_learns_from_all_the_data():
 
 
 def test_threads_and_storage_change_nothing():
-    series, spec = (
-        series_of(systems.henon(3000) + 0.05 * noise(3000)),
-        {"horizon": 3, "holdout": 1200},
-    )
+    # Enough rows and origins to be cut into chunks.
+    series = series_of(systems.henon(2600) + 0.05 * noise(2600))
+    spec = {"horizon": 6, "holdout": 300, "history": 8}
     assert forecast(series, **spec) == forecast(Series.from_bytes(series.to_bytes()), 3, **spec)
 
 

@@ -1,5 +1,6 @@
 """Each kernel and fit beside a slow, obvious version."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,9 @@ from lagsift.analyses.forecast import ridge
 from lagsift.analyses.forecast.combining.stacking import stack
 from lagsift.analyses.forecast.kernels import filters, gaps, level, local, maps
 from lagsift.analyses.forecast.models.analogues import Library
-from lagsift.analyses.forecast.windows import FOLDS
+from lagsift.analyses.forecast.models.interpolant import fit_interpolant
+from lagsift.analyses.forecast.models.nystrom import Metric
+from lagsift.analyses.forecast.windows import FOLDS, Training
 from lagsift.series.rows import Term
 from tests.analyses.forecast.support import forecast, table_and_origins, values_of
 from tests.naive import forecast_filters as naive_filters
@@ -185,6 +188,17 @@ def test_stacking_finds_the_best_weights_on_the_simplex(random):
         stack(errors[..., None], rows, prior, np.array([1e12]))[:, 0], best.x, atol=1e-3
     )
     assert_allclose(stack(errors[..., None], rows, prior, np.array([0]))[:, 0], prior, atol=1e-3)
+
+
+def test_the_interpolant_passes_through_the_rows_that_it_was_fitted_to(random):
+    table, origins = table_and_origins(random.normal(size=60))
+    rows, terms = origins[2:-1].in_folds(), [Term("x", 0), Term("x", -1), Term("x", -2)]
+    model = fit_interpolant(Training(table, rows, 1, map), Metric(terms, 3 * np.eye(3)))
+    following = table.values[rows.steps + 1, None]
+    assert_allclose(
+        model.predict(replace(rows, folds=(rows.folds + 1) % FOLDS), 1), following, atol=1e-5
+    )
+    assert np.abs(model.predict(rows, 1) - following).mean() > 0.5
 
 
 def test_rational_quadratic(random):

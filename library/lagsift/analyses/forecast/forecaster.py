@@ -4,11 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from lagsift.analyses.forecast.combining.ensemble import Ensemble, Paths
+from lagsift.analyses.forecast.combining.ensemble import Ensemble
 from lagsift.analyses.forecast.combining.kernel_models import KernelModels
 from lagsift.analyses.forecast.combining.known_inputs import KnownInputs
 from lagsift.analyses.forecast.combining.lag_models import LagModels
 from lagsift.analyses.forecast.combining.smoothers import Smoothers
+from lagsift.analyses.forecast.combining.uncertainty import IntervalForecaster, Paths
 from lagsift.analyses.forecast.combining.validation import Member, Validation
 from lagsift.analyses.forecast.components.calendar import (
     Season,
@@ -73,16 +74,18 @@ class Forecaster:
             self.ensembles.insert(0, Ensemble(validation, members + informed))
         alpha = self._smoothers.alpha if self._smoothers and not summed else 1.0
         growth = np.sqrt(1 + np.arange(settings.horizon) * alpha**2)
-        for ensemble in self.ensembles:
-            ensemble.fit_intervals(settings.levels, growth, self.selected, settings.theiler)
+        self._predictors = [
+            IntervalForecaster(own, settings.levels).fit(growth, self.selected, settings.theiler)
+            for own in self.ensembles
+        ]
         return self
 
     def predict(self, steps: Ints) -> Paths:
         """In the units of the series or, under a transform that takes them, its logarithms."""
         origins, blind = self.validation.origins_at(steps), ~self._informed(steps)
-        paths = self.ensembles[0].predict(origins)
+        paths = self._predictors[0].predict(origins)
         if len(self.ensembles) > 1 and blind.any():
-            for own, without in zip(paths, self.ensembles[1].predict(origins), strict=True):
+            for own, without in zip(paths, self._predictors[1].predict(origins), strict=True):
                 own[blind] = without[blind]
         return paths
 

@@ -24,7 +24,7 @@ from lagsift.analyses.forecast.windows import Model, lags_of
 from lagsift.base.arrays import Ints
 from lagsift.series.rows import Term, newest_first
 
-# All of these were chosen on a third of the flows, and on the long series.
+# All of these were chosen on the flows, and on the long series.
 _MEMORIES = 1.5, 3.5, 8, 18, 40  # Steps over which a lag's weight in the kernel falls by e.
 _PLAIN_LAGS = 18
 _RECENT_LAGS, _RECENT_WEIGHT = 12, 0.3  # Of the target, beside the terms of other columns.
@@ -88,21 +88,9 @@ class KernelModels:
 
     def _members(self, windows: list[Window], steps: int, inputs: tuple[str, ...]) -> list[Member]:
         lags, validation = self.lags, self.lags.validation
-        held = self._some_origins()
-        held = held[np.isin(validation.origins.folds[held], HELD_FOLDS)]
-        training = validation.training(self.view, steps)
-        search = MetricSearch(training, lambda model: self._error(model, held), lags.settings.seed)
-        gain = search.gain(windows[::2] if len(windows) > 2 else windows)
-        if gain < _NONLINEAR_GAIN and self.rivals:
-            return []
-        is_deterministic = gain > _DETERMINISTIC_GAIN
-        search.run(windows, _DETERMINISTIC_PILOT_CENTRES if is_deterministic else _PILOT_CENTRES)
-        rivals = (m.validated[held, : steps if inputs else None] for m in self.rivals)
-        best_rival = min((validation.error(paths, held) for paths in rivals), default=np.inf)
-        ratio = search.ranking[0][0] / best_rival
+        search, ratio = self._search(windows, steps, inputs)
         if ratio > _HOPELESS:
             return []
-
         pilots, dominant = [pilot for _, pilot in search.ranking], ratio < _CLEARLY_BETTER
         most = max(_ROWS_OF_ALL_MAPS // len(validation.rows), _MAPS + 1)
         count = min(most, _DOMINANT_MAPS) if dominant else _MAPS
@@ -110,17 +98,39 @@ class KernelModels:
         smoothing = self._smoothing(fits[0]) if dominant and steps == 1 < validation.steps else 1.0
         median = Median([*validation.parallel_map(lambda fit: fit.model(smoothing), fits)])
         prior = 0 if inputs else (_DOMINANT_PRIOR if dominant else NONLINEAR_PRIOR) * lags.trust
-        members = [validation.member("kernel_ridge", median, self.view, prior, inputs)]
-        rows = validation.with_early_rows(validation.rows, self._plain) if self._plain else None
-        if rows and not inputs and fits[0].is_noise_free and len(rows) <= _MOST_TO_INTERPOLATE:
-            training = validation.training(self.view, 1, rows.thinned(_INTERPOLATED_ROWS))
-            exact = fit_interpolant(training, search.metric_of(self._plain))
-            members.append(validation.member("kernel_ridge", exact, self.view, prior))
+        priors: dict[Model, float] = {median: prior}
+        if not inputs and fits[0].is_noise_free and (interpolant := self._interpolant(search)):
+            priors[interpolant] = prior
         elif steps < lags.direct_steps:
             direct = self._fit(pilots[0], 0, lags.direct_steps, dominant).model()
-            prior = NONLINEAR_PRIOR * lags.trust
-            members.append(validation.member("kernel_ridge", direct, self.view, prior))
-        return members
+            priors[direct] = NONLINEAR_PRIOR * lags.trust
+        return [
+            validation.member("kernel_ridge", m, self.view, p, inputs) for m, p in priors.items()
+        ]
+
+    def _search(
+        self, windows: list[Window], steps: int, inputs: tuple[str, ...]
+    ) -> tuple[MetricSearch, float]:
+        """With its best error over the best rival's, which is infinite if nothing is nonlinear."""
+        validation, held = self.lags.validation, self._some_origins()
+        held = held[np.isin(validation.origins.folds[held], HELD_FOLDS)]
+        training, seed = validation.training(self.view, steps), self.lags.settings.seed
+        search = MetricSearch(training, lambda model: self._error(model, held), seed)
+        gain = search.gain(windows[::2] if len(windows) > 2 else windows)
+        if gain < _NONLINEAR_GAIN and self.rivals:
+            return search, math.inf
+        is_deterministic = gain > _DETERMINISTIC_GAIN
+        search.run(windows, _DETERMINISTIC_PILOT_CENTRES if is_deterministic else _PILOT_CENTRES)
+        rivals = (m.validated[held, : steps if inputs else None] for m in self.rivals)
+        best_rival = min((validation.error(paths, held) for paths in rivals), default=math.inf)
+        return search, search.ranking[0][0] / best_rival
+
+    def _interpolant(self, search: MetricSearch) -> Model | None:
+        validation, window = self.lags.validation, self._plain
+        if not window or len(validation.rows) > _MOST_TO_INTERPOLATE:
+            return None
+        rows = validation.with_early_rows(validation.rows, window).thinned(_INTERPOLATED_ROWS)
+        return fit_interpolant(validation.training(self.view, 1, rows), search.metric_of(window))
 
     def _fit(self, pilot: Pilot, number: int, steps: int, dominant: bool) -> KernelRidge:
         validation = self.lags.validation
