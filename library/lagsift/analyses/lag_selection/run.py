@@ -14,6 +14,7 @@ from lagsift.analyses.lag_selection.schema import (
     LagSelectionResult,
     LagSelectionSettings,
     Linearity,
+    Reason,
     Rejected,
 )
 from lagsift.analyses.lag_selection.select import Query, select
@@ -58,7 +59,7 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
         (self._delay,) = parallel_map(
             partial(feedback_delay, self._search.fit.sample), [query.candidates]
         )
-        self._rejected = [*self._nearest_misses()]
+        self._rejected = [*self._runners_up()]
 
     def parts(self) -> dict[bool, float]:
         """The two linear models to compare the answer with: without its terms, and with them."""
@@ -89,12 +90,12 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
             ],
         )
 
-    def _judge(self, term: Term) -> Stepwise:
+    def _search_of(self, term: Term) -> Stepwise:
         """The search in which a term was tested."""
         return self._search if term.column == self.settings.target else self._links
 
     def _evidence(self, term: Term) -> Evidence:
-        search = self._judge(term) if term in self._links.removals else self._search
+        search = self._search_of(term) if term in self._links.removals else self._search
         test, (information, error, ratio), helps, _ = search.removals[term]
         alpha = self.settings.level
         p_value = test.p_value * alpha / search.ranking.level(term)
@@ -131,10 +132,10 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
 
         return [term for term in fit.terms if term.column == column and explained(term)]
 
-    def _nearest_misses(self) -> Iterator[Rejected]:
+    def _runners_up(self) -> Iterator[Rejected]:
         for search in dict.fromkeys([self._search, self._links]):
             for term, test in search.runners_up().items():
-                if self._judge(term) is not search:
+                if self._search_of(term) is not search:
                     continue
                 level, gain, size = search.ranking.level(term), max(test.gain, 0), max(test.size, 1)
                 yield Rejected(
@@ -147,14 +148,15 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
                     ),
                     p_value=min(test.p_value * self.settings.level / level, 1.0),
                     single_p_value=test.p_value,
-                    reason="not_significant"
-                    if test.p_value > level
-                    else "too_few_rows"
-                    if term in search.costly
-                    else "no_room"
-                    if len(search.fit.terms) >= self.settings.max_terms
-                    else "adds_too_little",
+                    reason=self._reason(search, term, test.p_value <= level),
                 )
+
+    def _reason(self, search: Stepwise, term: Term, significant: bool) -> Reason:
+        if not significant:
+            return "not_significant"
+        if term in search.costly:
+            return "too_few_rows"
+        return "no_room" if len(search.fit.terms) >= self.settings.max_terms else "adds_too_little"
 
     def _alternatives(self) -> list[Alternative]:
         terms = self._search.fit.terms
@@ -167,7 +169,9 @@ class LagSelectionAnalysis(Analysis[LagSelectionSettings, bool, Score]):
                 standard_error=error,
             )
             for term in terms
-            for substitute, (lost, error, _) in self._judge(term).substitutes.get(term, {}).items()
+            for substitute, (lost, error, _) in self._search_of(term)
+            .substitutes.get(term, {})
+            .items()
             if _about_as_good(lost, error) and substitute not in terms
         ]
 

@@ -13,6 +13,8 @@ from lagsift.base.schema import Embedding, Response
 
 DEFAULT_ALPHA = 0.005
 
+Reason = Literal["not_significant", "adds_too_little", "too_few_rows", "no_room"]
+
 
 class LagSelection(SearchSpec):
     """Which past values matter? With no `history`, long and seasonal lags are screened too."""
@@ -74,7 +76,7 @@ class Rejected(Response):
     """The chance of such evidence from any of the candidates, if none of them mattered."""
     single_p_value: float
     """The same, had this term been the only candidate."""
-    reason: Literal["not_significant", "adds_too_little", "too_few_rows", "no_room"]
+    reason: Reason
 
 
 class Alternative(Response):

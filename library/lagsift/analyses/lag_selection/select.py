@@ -55,28 +55,28 @@ def select(
     columns = dict.fromkeys([own, *(term.column for term in (*query.candidates, *query.required))])
     series, scales = only(series, columns), {name: scales[name] for name in columns}
     if len(columns) == 1:
-        levelled, found = without_baselines(series, persistent=False), None
+        levelled, adjusted = without_baselines(series, persistent=False), None
         allowed_for = Confounders(baselines=levelled is not None)
     else:
-        found = anomalies(series, parallel_map, spreads=True)
-        levelled, allowed_for = (
-            found.levelled if found.levelled is not series else None,
-            found.found,
-        )
+        adjusted = anomalies(series, parallel_map, spreads=True)
+        levelled = adjusted.levelled if adjusted.levelled is not series else None
+        allowed_for = adjusted.found
     if levelled is not None and all(scale.spread for scale in _scales(levelled).values()):
         series, scales = levelled, _scales(levelled)
-    if found is None or not found.parameters:
+    if adjusted is None or not adjusted.parameters:
         search = _search(series, scales, query, parallel_map)
         return Selection(search, search, allowed_for)
 
     # A column that is all season and trend says nothing, and of such a target nothing is said.
-    varying = {name: scale for name, scale in _scales(found.series).items() if scale.spread}
+    varying = {name: scale for name, scale in _scales(adjusted.series).items() if scale.spread}
     links = None
     if own in varying:
         candidates = [term for term in query.candidates if term.column in varying]
         required = [term for term in query.required if term.column in varying]
         left = replace(query, candidates=candidates, required=required)
-        links = _search(found.series, varying, left, parallel_map, found.parameters / series.length)
+        links = _search(
+            adjusted.series, varying, left, parallel_map, adjusted.parameters / series.length
+        )
     credited = [term for term in links.fit.terms if term.column != own] if links else []
     candidates = [term for term in query.candidates if term.column == own]
     rest = replace(

@@ -40,7 +40,8 @@ def plan_network(spec: Network, series: Series) -> Plan[NetworkSettings]:
 
     functions = len(scales) * (history + 1) * DEGREES
     sampled = resolve_sample(spec, rows, min(_MOST_ROWS, _MOST_VALUES // functions))
-    if (sampled or rows) * functions > 2 * _MOST_VALUES:
+    design, values = (sampled or rows) * functions, len(scales) * series.length
+    if design > 2 * _MOST_VALUES:
         raise Refused("too_many_rows", f"That is too much for `pairs` = `all`. {_LESS_WORK}")
     if sampled:
         message = f"The tests used a seeded sample of {sampled:,} of {rows:,} rows."
@@ -59,10 +60,8 @@ def plan_network(spec: Network, series: Series) -> Plan[NetworkSettings]:
         ),
         notes=notes,
         scales=scales,
-        work=5e-4 * pairs
-        + 3e-8 * len(scales) * functions * (sampled or rows)
-        + 3e-7 * len(scales) * series.length,
-        memory=1e7 + 25 * functions * (sampled or rows) + 80 * len(scales) * series.length,
+        work=5e-4 * pairs + 3e-8 * len(scales) * design + 3e-7 * values,
+        memory=1e7 + 25 * design + 80 * values,
         less_work=_LESS_WORK,
         parts=len(scales),
         result_bytes=estimate_result_bytes(pairs * (2 + history // 15)) + names,
