@@ -16,6 +16,7 @@ from benchmarks.harness import print_row
 
 STEPS, ORIGINS = 24, 40
 FLOOR = 0.1  # So that no one series decides a mean.
+GENERATED = "henon", "mackey_glass", "lorenz"
 LASERS = "laser", "nmr_amplitude"
 
 
@@ -41,9 +42,14 @@ def many_steps(names):
 
 def main():
     real = [name for name in recorded("accuracy")["long"]["rmse"] if name not in LASERS]
+    known, others = reference(), other_series()
+    generated = {
+        n: own.pop(n) for own in (known, others) for n in [*own] if n.startswith(GENERATED)
+    }
     rows = {
-        "Reference series, one step, over the best peer": one_step(reference()),
-        "Other stretches and seeds, one step, over the best peer": one_step(other_series()),
+        "Real series, one step, over the best peer": one_step(known),
+        "Other stretches and columns of their files": one_step(others),
+        "Generated chaos, one step": one_step(generated),
         f"Real series, {STEPS} steps, over Chronos-2": many_steps(real),
         f"Lasers, {STEPS} steps, over Chronos-2": many_steps(LASERS),
     }
