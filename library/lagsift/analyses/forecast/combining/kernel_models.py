@@ -35,6 +35,7 @@ _DOMINANT_PRIOR = 10.0
 _CENTRES_FOR_EACH_PARAMETER = 5  # Of the pilot's effective ones.
 # Times the likeliest penalty. Iterating compounds a bias, but averages out noise.
 _SMOOTHINGS = 0.04, 0.6, 10
+_STRIDE = 3
 
 _PILOT_ORIGINS, _PILOT_FORECASTS = 240, 3000
 _PILOT_CENTRES, _DETERMINISTIC_PILOT_CENTRES = 100, 250
@@ -94,9 +95,10 @@ class KernelModels:
         pilots, dominant = [pilot for _, pilot in search.ranking], ratio < _CLEARLY_BETTER
         most = max(_ROWS_OF_ALL_MAPS // len(validation.rows), _MAPS + 1)
         count = min(most, _DOMINANT_MAPS) if dominant else _MAPS
-        fits = [self._fit(pilot, n, steps, dominant) for n, pilot in enumerate(pilots[:count])]
-        smoothing = self._smoothing(fits[0]) if dominant and steps == 1 < validation.steps else 1.0
-        median = Median([*validation.parallel_map(lambda fit: fit.model(smoothing), fits)])
+        is_iterated = dominant and steps == 1 and validation.steps > _STRIDE and not inputs
+        fitted = _STRIDE if is_iterated else steps
+        fits = [self._fit(own, n, fitted, dominant, steps) for n, own in enumerate(pilots[:count])]
+        median = self._iterated(fits) if is_iterated else Median([fit.model() for fit in fits])
         prior = 0 if inputs else (_DOMINANT_PRIOR if dominant else NONLINEAR_PRIOR) * lags.trust
         priors: dict[Model, float] = {median: prior}
         if not inputs and fits[0].is_noise_free and (interpolant := self._interpolant(search)):
@@ -132,21 +134,27 @@ class KernelModels:
         rows = validation.with_early_rows(validation.rows, window).thinned(_INTERPOLATED_ROWS)
         return fit_interpolant(validation.training(self.view, 1, rows), search.metric_of(window))
 
-    def _fit(self, pilot: Pilot, number: int, steps: int, dominant: bool) -> KernelRidge:
+    def _fit(
+        self, pilot: Pilot, number: int, steps: int, dominant: bool, judged: int | None = None
+    ) -> KernelRidge:
         validation = self.lags.validation
         rows = validation.with_early_rows(validation.rows.thinned(_MOST_ROWS), pilot.metric.terms)
         needed = int(_CENTRES_FOR_EACH_PARAMETER * pilot.freedom) if dominant else 0
         affordable = min(math.isqrt(int(_KERNEL_WORK / len(rows))), _MOST_CENTRES)
         centres = min(max(needed, _FEWEST_CENTRES), affordable)
         features = Features(pilot.metric, centres, self.lags.settings.seed + number)
-        return KernelRidge(features).fit(validation.training(self.view, steps, rows))
+        return KernelRidge(features, judged).fit(validation.training(self.view, steps, rows))
 
-    def _smoothing(self, fit: KernelRidge) -> float:
-        some = self._some_origins()
-        errors = self.lags.validation.parallel_map(
-            lambda smoothing: self._error(fit.model(smoothing), some), _SMOOTHINGS
+    def _iterated(self, fits: list[KernelRidge]) -> Median:
+        """Step by step and, as that compounds noise, also a few steps at a time."""
+        parallel_map, some = self.lags.validation.parallel_map, self._some_origins()
+        errors = parallel_map(
+            lambda own: self._error(fits[0].model(own).iterated(1), some), _SMOOTHINGS
         )
-        return _SMOOTHINGS[int(np.argmin([*errors]))]
+        smoothing = _SMOOTHINGS[int(np.argmin([*errors]))]
+        strides = [1] if fits[0].is_noise_free else [1, _STRIDE]
+        models = parallel_map(lambda fit: fit.model(smoothing), fits)
+        return Median([model.iterated(stride) for model in models for stride in strides])
 
     def _some_origins(self) -> Ints:
         validation = self.lags.validation

@@ -31,6 +31,13 @@ class Autoregression:
         steps = fit.coefficients.shape[1]
         self.reach = UNLIMITED if steps == 1 and not fit.terms[:, 0].any() else steps
 
+    def iterated(self, stride: int) -> "Autoregression":
+        """Its first so many steps, taken again and again."""
+        coefficients = np.ascontiguousarray(self.map.coefficients[:, :stride])
+        model = Autoregression(self._table, self.map._replace(coefficients=coefficients))
+        model.reach = UNLIMITED
+        return model
+
     def predict(self, origins: Origins, horizon: int) -> Floats:
         folds = np.minimum(origins.folds, len(self.map.coefficients) - 1)
         steps = min(horizon, self.reach)

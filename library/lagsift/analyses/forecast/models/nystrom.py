@@ -116,14 +116,19 @@ class Features:
 
 
 class KernelRidge:
-    def __init__(self, features: Features) -> None:
-        self._features = features
+    def __init__(self, features: Features, judged: int | None = None) -> None:
+        """The penalty is the likeliest for the first `judged` steps; by default, for all."""
+        self._features, self._judged = features, judged
 
     def fit(self, training: Training) -> Self:
         features, self._rows = self._features.fit(training), len(training.rows)
         moments = fold_moments(training.rows.folds, features.design, training.parallel_map)
         self._moments = features.damped(moments)
-        self._penalty = best_fit(self._moments.total(), self._rows).penalty
+        gram, cross, squares = self._moments.total()
+        judged = slice(self._judged)
+        self._penalty = best_fit(
+            Moments(gram, cross[:, judged], squares[judged]), self._rows
+        ).penalty
         return self
 
     @property
