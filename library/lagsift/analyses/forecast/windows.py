@@ -137,7 +137,7 @@ class Table:
 
     @cached_property
     def _interpolated(self) -> Floats:
-        return joined(self.values[: self.known])
+        return linearly_filled(self.values[: self.known])
 
     @cached_property
     def _autoregressions(self) -> list[Floats]:
@@ -169,13 +169,13 @@ def padded(paths: Floats, horizon: int) -> Floats:
     return whole
 
 
-def joined(column: Floats) -> Floats:
+def linearly_filled(column: Floats) -> Floats:
     """With straight lines across its gaps."""
     present = np.flatnonzero(~np.isnan(column))
     if present.size in (0, column.size):
         return np.nan_to_num(column)
-    joined: Floats = np.interp(np.arange(column.size), present, column[present])
-    return joined
+    filled: Floats = np.interp(np.arange(column.size), present, column[present])
+    return filled
 
 
 def _autoregression(column: Floats) -> Floats:
@@ -183,7 +183,7 @@ def _autoregression(column: Floats) -> Floats:
     order = min(_FILLING_ORDER, int(np.count_nonzero(~np.isnan(column))) // 10)
     if not order:
         return np.array([0.0, 1.0])
-    backwards, gaps = joined(column)[::-1].copy(), np.isnan(column)[::-1]
+    backwards, gaps = linearly_filled(column)[::-1].copy(), np.isnan(column)[::-1]
     gaps[-order:] = False
     for _ in range(1 + 2 * gaps.any()):
         windows = sliding_window_view(backwards, order + 1)

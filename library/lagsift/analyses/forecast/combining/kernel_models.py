@@ -26,7 +26,7 @@ from lagsift.series.rows import Term, newest_first
 
 # All of these were chosen on the flows, and on the long series.
 _MEMORIES = 1.5, 3.5, 8, 18, 40  # Steps over which a lag's weight in the kernel falls by e.
-_PLAIN_LAGS = 18
+_UNIFORM_LAGS = 18
 _RECENT_LAGS, _RECENT_WEIGHT = 12, 0.3  # Of the target, beside the terms of other columns.
 # In nats for each row, over a linear fit to the same terms.
 _NONLINEAR_GAIN, _DETERMINISTIC_GAIN = 0.01, 0.25
@@ -34,8 +34,8 @@ _CLEARLY_BETTER, _HOPELESS = 0.93, 1.25  # A pilot's error, over the best other 
 _DOMINANT_PRIOR = 10.0
 _CENTRES_FOR_EACH_PARAMETER = 5  # Of the pilot's effective ones.
 # Times the likeliest penalty. Iterating compounds a bias, but averages out noise.
-_SMOOTHINGS = 0.04, 0.6, 10
-_STRIDE = 3
+_PENALTY_FACTORS = 0.04, 0.6, 10
+_STRIDE = 3  # How many steps a noisy map is also iterated by.
 
 _PILOT_ORIGINS, _PILOT_FORECASTS = 240, 3000
 _PILOT_CENTRES, _DETERMINISTIC_PILOT_CENTRES = 100, 250
@@ -72,13 +72,15 @@ class KernelModels:
             window = {t: math.exp(t.offset / memory) for t in own if -t.offset < 3 * memory}
             if window and (len(windows) < 2 or len(window) > len(windows[-1])):
                 windows.append(window | {t: 0.5 for t in chosen if t not in window and memory < 4})
-        return windows + [self._plain] * bool(self._plain)
+        if uniform := self._uniform_window:
+            windows.append(uniform)
+        return windows
 
     @property
-    def _plain(self) -> Window:
+    def _uniform_window(self) -> Window:
         """Consecutive lags of equal weight, which suit a flow."""
-        lags = lags_of(self.lags.settings.target, _PLAIN_LAGS)
-        is_open = not self.lags.is_given and self.lags.own[:_PLAIN_LAGS] == lags
+        lags = lags_of(self.lags.settings.target, _UNIFORM_LAGS)
+        is_open = not self.lags.is_given and self.lags.own[:_UNIFORM_LAGS] == lags
         return dict.fromkeys(lags, 1.0) if is_open else {}
 
     def _terms_of_later_steps(self) -> list[Term]:
@@ -128,14 +130,14 @@ class KernelModels:
         return search, search.ranking[0][0] / best_rival
 
     def _interpolant(self, search: MetricSearch) -> Model | None:
-        validation, window = self.lags.validation, self._plain
+        validation, window = self.lags.validation, self._uniform_window
         if not window or len(validation.rows) > _MOST_TO_INTERPOLATE:
             return None
         rows = validation.with_early_rows(validation.rows, window).thinned(_INTERPOLATED_ROWS)
         return fit_interpolant(validation.training(self.view, 1, rows), search.metric_of(window))
 
     def _fit(
-        self, pilot: Pilot, number: int, steps: int, dominant: bool, judged: int | None = None
+        self, pilot: Pilot, number: int, steps: int, dominant: bool, tuned_steps: int | None = None
     ) -> KernelRidge:
         validation = self.lags.validation
         rows = validation.with_early_rows(validation.rows.thinned(_MOST_ROWS), pilot.metric.terms)
@@ -143,17 +145,17 @@ class KernelModels:
         affordable = min(math.isqrt(int(_KERNEL_WORK / len(rows))), _MOST_CENTRES)
         centres = min(max(needed, _FEWEST_CENTRES), affordable)
         features = Features(pilot.metric, centres, self.lags.settings.seed + number)
-        return KernelRidge(features, judged).fit(validation.training(self.view, steps, rows))
+        return KernelRidge(features, tuned_steps).fit(validation.training(self.view, steps, rows))
 
     def _iterated(self, fits: list[KernelRidge]) -> Median:
         """Step by step and, as that compounds noise, also a few steps at a time."""
         parallel_map, some = self.lags.validation.parallel_map, self._some_origins()
         errors = parallel_map(
-            lambda own: self._error(fits[0].model(own).iterated(1), some), _SMOOTHINGS
+            lambda own: self._error(fits[0].model(own).iterated(1), some), _PENALTY_FACTORS
         )
-        smoothing = _SMOOTHINGS[int(np.argmin([*errors]))]
+        factor = _PENALTY_FACTORS[int(np.argmin([*errors]))]
         strides = [1] if fits[0].is_noise_free else [1, _STRIDE]
-        models = parallel_map(lambda fit: fit.model(smoothing), fits)
+        models = parallel_map(lambda fit: fit.model(factor), fits)
         return Median([model.iterated(stride) for model in models for stride in strides])
 
     def _some_origins(self) -> Ints:

@@ -77,14 +77,14 @@ class Validation:
         usable = ~np.isnan(self.levels) & (self._summed | ~np.isnan(table.values))
         steps = np.flatnonzero(usable[: self.known])
         rows = self.origins_at(in_time_order(self._series, steps))
-        enough = (rows.steps - rows.starts >= behind) & (self._room(rows) > 0)
-        places = np.flatnonzero(enough if enough.any() else self._room(rows) > 0)
+        has_future = self._room(rows) > 0
+        enough = has_future & (rows.steps - rows.starts >= behind)
+        taken = enough if enough.any() else has_future
+        places, self._early = np.flatnonzero(taken), rows[has_future & ~taken]
         self.candidates = rows[places].in_folds()
-        self._early = rows[~enough & (self._room(rows) > 0) & enough.any()]
         if places.size > most:
-            places = np.sort(
-                np.random.default_rng(settings.seed).choice(places, most, replace=False)
-            )
+            random = np.random.default_rng(settings.seed)
+            places = np.sort(random.choice(places, most, replace=False))
         self.rows = rows[places].in_folds()
         self.table, room = table, np.sort(self._room(self.rows))
         self.most_steps = int(room[room.size * 2 // 3])
@@ -93,15 +93,14 @@ class Validation:
         """How many steps the series is long enough to measure errors for."""
         whole = self.whole(self.rows)
         self.excludes_gaps = np.count_nonzero(whole) >= _FEWEST_WHOLE or bool(whole.all())
-        most = _MOST_ORIGINS if settings.method == "auto" else _ORIGINS_OF_ONE_METHOD
-        count = int(np.clip(_FORECASTS // self.steps, _FEWEST_ORIGINS, most))
+        most_origins = _MOST_ORIGINS if settings.method == "auto" else _ORIGINS_OF_ONE_METHOD
+        count = int(np.clip(_FORECASTS // self.steps, _FEWEST_ORIGINS, most_origins))
         self.origins = (self.rows[whole] if self.excludes_gaps else self.rows).thinned(count)
         self.weights: Floats = _OLDEST_WEIGHT ** np.linspace(1, 0, len(self.origins))
         self.actual = self.following(self.origins, np.where(usable, self.levels, np.nan))
         steps = self.origins.steps[:, None]
-        self.actual[
-            (steps < latest_shift) & (steps + np.arange(1, self.steps + 1) >= latest_shift)
-        ] = np.nan
+        ahead = steps + np.arange(1, self.steps + 1)
+        self.actual[(steps < latest_shift) & (ahead >= latest_shift)] = np.nan
         # The errors of origins that lie closer than their step overlap.
         spacing = np.count_nonzero(np.diff(self.candidates.times)) / len(self.origins)
         overlaps = np.maximum(np.arange(1, self.steps + 1) / max(spacing, 1), 1)
@@ -112,9 +111,10 @@ class Validation:
 
     def with_early_rows(self, rows: Origins, terms: Iterable[Term]) -> Origins:
         """And those that lack the history for some candidates, but not for these `terms`."""
+        if len(rows) != len(self.candidates):
+            return rows  # They are a sample already.
         early = self._early[self._early.steps - self._early.starts >= -min(t.offset for t in terms)]
-        early = early[early.times < rows.times[0]]
-        return rows.after(early) if len(rows) == len(self.candidates) else rows
+        return rows.after(early[early.times < rows.times[0]])
 
     def following(self, origins: Origins, values: Floats) -> Floats:
         """Origins by steps; NaN past what is known of each one's group."""

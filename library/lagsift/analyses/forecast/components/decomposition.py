@@ -106,9 +106,8 @@ class Decomposition:
         if form == "log":
             # Duan's (1983) smearing, without which the forecast would be the geometric mean.
             noise = (known - moving_mean(known, _NEARBY_STEPS)) / (1 - 1 / _NEARBY_STEPS)
-            ends = min(
-                _NEARBY_STEPS // 2, (noise.size - 1) // 2
-            )  # There, a trend looks like noise.
+            # Near the ends, a trend looks like noise.
+            ends = min(_NEARBY_STEPS // 2, (noise.size - 1) // 2)
             noise = noise[ends : noise.size - ends]
             levels += np.log(np.mean(np.exp((noise - noise.mean()).clip(max=LARGEST_LOGARITHM))))
         columns = np.vstack([standardised, self.series.values[1:]])

@@ -137,7 +137,7 @@ def _blocks(
 ) -> list[Floats]:
     """The likeliest to matter first."""
     near = range(min(1 + target.size // _ROWS_FOR_EACH_LAG, _MOST_LAGS))
-    lags = dict.fromkeys([0, *_echoes(basis, target), *near, period, period + 1])
+    lags = dict.fromkeys([0, *_most_correlated_lags(basis, target), *near, period, period + 1])
     blocks = [_delayed(basis, lag) for lag in lags if lag < target.size // 4 or not lag]
     means = [_trailing_mean(basis, width) for width in {max(period // 4, 3), max(period, 12)}]
     if waves:
@@ -147,7 +147,7 @@ def _blocks(
     return [*blocks, *means]
 
 
-def _echoes(basis: Floats, target: Floats) -> list[int]:
+def _most_correlated_lags(basis: Floats, target: Floats) -> list[int]:
     """The lag at which the input's changes best go with the target's, and the one after."""
     ours, theirs = np.nan_to_num(np.diff(target)), np.diff(basis[:, : target.size])
     lags = range(min(_LONGEST_LAG, target.size // 5) + 1)

@@ -57,7 +57,8 @@ def find_seasons(values: Floats, suggested: Sequence[Season], length: int) -> li
     likely = [season for season in suggested if not season.day]
     days = untried = [season for season in suggested if season.day]
     # Where the calendar tells of the long seasons, a few coincidences are no evidence of another.
-    cycles = 4 if days else 2
+    has_calendar = bool(days)
+    cycles = 4 if has_calendar else 2
     while len(found) < _MOST_PERIODS:
         whitened = _prewhitened(left, 1)
         best = _best(whitened, likely)
@@ -74,7 +75,7 @@ def find_seasons(values: Floats, suggested: Sequence[Season], length: int) -> li
         likely = [season for season in likely if season.period > 1.02 * best.period]
         counts, sums = _by_phase(left, best.phases)
         left = left - (sums / np.maximum(counts, 1))[best.phases[: left.size]]
-    if cycles == 2:
+    if not has_calendar:
         days = [season._replace(name="date", day=1) for season in found if season.period == YEAR]
     first = min((season.period for season in days), default=0)
     return sorted([*days, *found], key=lambda season: first if season.day else season.period)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from lagsift.analyses.forecast.tasks import evenly
-from lagsift.analyses.forecast.windows import joined, padded
+from lagsift.analyses.forecast.windows import linearly_filled, padded
 from lagsift.base.arrays import Floats, Ints
 
 # All of these were chosen on M3.
@@ -32,7 +32,7 @@ class GlobalRegression:
         """Most of them must be longer than `steps` and half the `lags`."""
         length = sum(values.size for values in series) // len(series)
         some = evenly(len(series), max(2 * _MOST_ROWS // length, _FEWEST_SERIES))
-        series = [joined(series[place]) for place in some.tolist()]
+        series = [linearly_filled(series[place]) for place in some.tolist()]
         self._period = _likeliest_period(series, self._lags)
         first, ahead = max(self._lags // 2, 1), np.arange(1, self._steps + 1)
         share = _MOST_ROWS / sum(max(values.size - self._steps - first, 0) for values in series)
@@ -48,7 +48,7 @@ class GlobalRegression:
 
     def predict(self, values: Floats, origins: Ints, horizon: int) -> Floats:
         """Origins by steps, and NaN past those that were fitted. Each origin must have a value."""
-        features, scales = self._features(joined(values), origins)
+        features, scales = self._features(linearly_filled(values), origins)
         return padded(values[origins, None] + scales * (features @ self._coefficients), horizon)
 
     def _features(self, values: Floats, origins: Ints) -> tuple[Floats, Floats]:

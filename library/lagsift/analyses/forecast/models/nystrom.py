@@ -44,12 +44,7 @@ class Metric(NamedTuple):
     """Axes by terms. Along these axes, a kernel has unit width."""
 
     @classmethod
-    def of(
-        cls,
-        terms: list[Term],
-        stretch: Floats,
-        values: Floats,
-    ) -> Self:
+    def of(cls, terms: list[Term], stretch: Floats, values: Floats) -> Self:
         """`stretch` is terms by axes. Of the stretched `values`, the principal axes are kept."""
         points = (values - values.mean(axis=0)) @ stretch
         sizes, axes = np.linalg.eigh(points.T @ points / max(len(points), 1))
@@ -116,28 +111,26 @@ class Features:
 
 
 class KernelRidge:
-    def __init__(self, features: Features, judged: int | None = None) -> None:
-        """The penalty is the likeliest for the first `judged` steps; by default, for all."""
-        self._features, self._judged = features, judged
+    def __init__(self, features: Features, tuned_steps: int | None = None) -> None:
+        """The penalty is the likeliest for the first `tuned_steps`; by default, for all."""
+        self._features, self._tuned_steps = features, tuned_steps
 
     def fit(self, training: Training) -> Self:
         features, self._rows = self._features.fit(training), len(training.rows)
         moments = fold_moments(training.rows.folds, features.design, training.parallel_map)
         self._moments = features.damped(moments)
         gram, cross, squares = self._moments.total()
-        judged = slice(self._judged)
-        self._penalty = best_fit(
-            Moments(gram, cross[:, judged], squares[judged]), self._rows
-        ).penalty
+        tuned = Moments(gram, cross[:, : self._tuned_steps], squares[: self._tuned_steps])
+        self._penalty = best_fit(tuned, self._rows).penalty
         return self
 
     @property
     def is_noise_free(self) -> bool:
         return bool(self._penalty < _NOISE_FREE * self._rows)
 
-    def model(self, smoothing: float = 1.0) -> Autoregression:
-        """With the likeliest penalty times `smoothing`."""
-        penalty = max(self._penalty * smoothing, _LEAST_PENALTY * self._rows)
+    def model(self, factor: float = 1.0) -> Autoregression:
+        """With the likeliest penalty times `factor`."""
+        penalty = max(self._penalty * factor, _LEAST_PENALTY * self._rows)
         return self._features.model(cross_fit(self._moments, penalty))
 
 
